@@ -1,0 +1,1 @@
+"""The Causal Entanglement Memory engine."""

@@ -1,0 +1,1 @@
+"""What is built on stored memories: context, causes, sleep and analogy."""

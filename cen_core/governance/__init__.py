@@ -1,0 +1,1 @@
+"""What may go in, what it makes outdated, and what must leave."""

@@ -1,0 +1,1 @@
+"""Tokens, sentences, time phrases and cue words, in English and Chinese."""

@@ -1,0 +1,1 @@
+"""The embedder, the judge and the reranker, and the process that they run in."""

@@ -1,0 +1,1 @@
+"""The four retrieval layers and the pipeline that adds them up."""

@@ -1,0 +1,1 @@
+"""The log of a vault and the bytes derived from it."""

@@ -1,0 +1,1 @@
+"""The processes: stdio and HTTP servers, and the command."""

@@ -1,0 +1,1 @@
+"""The MCP tools: schemas, descriptions and replies that fit a host."""
