@@ -1,0 +1,208 @@
+"""Finds the time phrases of a text by the tables of both languages."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, tzinfo
+
+from cen_core.language.times.chinese import CHINESE, SIMPLIFIED
+from cen_core.language.times.english import ENGLISH
+from cen_core.language.times.grammar import LEFT, Affix, Core, Grammar, Match, compiled
+from cen_core.language.times.periods import DAY, Clock, Period
+
+_AFFIX_REACH = 48
+_TENSE_REACH = 120
+_MOST_INNER_AFFIXES = 3
+_SENTENCE_END = r"[.!?;](?: |\Z)|[。!?;\n]"
+_CLAUSE_END = rf"{_SENTENCE_END}|,|\b(?:and|but|because|so|that|which)\b"
+
+# One character for one, so that offsets hold in the caller's text.
+_FOLDED = {
+    **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},
+    **str.maketrans("\u3000\u00a0\u202f\u2019\u2013\u2014\u301c", "   '--~"),
+    **SIMPLIFIED,
+}
+_SOUTHERN_ZONES = (
+    *("Australia/", "Antarctica/", "Pacific/Auckland", "Africa/Johannesburg", "America/Argentina/"),
+    *("America/Buenos_Aires", "America/Sao_Paulo", "America/Santiago", "America/Montevideo", "America/Asuncion"),
+)
+_DAY_FIRST_ZONES = ("Europe/", "Africa/", "Asia/Kolkata", "Asia/Singapore", "Asia/Dubai", *_SOUTHERN_ZONES)
+
+
+@dataclass(frozen=True, slots=True)
+class TimePhrase:
+    """The characters [start, end) of a text, and the time [since, until) that they name; None is an open end."""
+
+    start: int
+    end: int
+    since: datetime | None
+    until: datetime | None
+    relative: bool
+    """Whether the time depends on when the words were said."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    """A phrase in the making. It keeps its rules, since a range resolves one end again from the other."""
+
+    start: int
+    end: int
+    period: Period
+    weak: bool
+    resolve: Callable[[Clock], Period | None]
+    clock: Clock
+
+
+def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhrase]:
+    """The time phrases of a text, in order and without overlaps, as whole days in the zone of `now`.
+
+    With `past`, as for a query, "on Friday" is the latest Friday that is not after `now`. Without it, as for a
+    memory's own text, it is the coming one if the sentence speaks of the future. Durations, recurring times and
+    impossible dates give no phrase. Never raises.
+    """
+    if text.isascii():
+        grammars = [ENGLISH] if ENGLISH.has_cue(text) else []
+    else:
+        text = text.translate(_FOLDED)
+        grammars = [grammar for grammar in (CHINESE, ENGLISH) if grammar.has_cue(text)]
+    if not grammars:
+        return []
+    zone = str(now.tzinfo)
+    clock = Clock(now.date(), past, False, zone.startswith(_SOUTHERN_ZONES), zone.startswith(_DAY_FIRST_ZONES))
+    readings = _leftmost_longest(reading for grammar in grammars for reading in _read(text, grammar, clock))
+    return [
+        TimePhrase(
+            reading.start,
+            reading.end,
+            _midnight(reading.period.since, now.tzinfo),
+            _midnight(reading.period.until, now.tzinfo),
+            reading.period.relative,
+        )
+        for reading in readings
+    ]
+
+
+def _midnight(day: date, zone: tzinfo | None) -> datetime | None:
+    return None if day in (date.min, date.max) else datetime.combine(day, time(), zone)
+
+
+def _leftmost_longest(readings: Iterable[_Reading]) -> list[_Reading]:
+    kept: list[_Reading] = []
+    for reading in sorted(readings, key=lambda reading: (reading.start, -reading.end, reading.weak)):
+        if not kept or reading.start >= kept[-1].end:
+            kept.append(reading)
+    return kept
+
+
+def _read(text: str, grammar: Grammar, clock: Clock) -> list[_Reading]:
+    cores = _leftmost_longest(
+        reading
+        for core in grammar.cores
+        for match in compiled(core.pattern).finditer(text)
+        if (reading := _read_core(core, match, grammar, clock))
+    )
+    grown = _leftmost_longest(_grow(text, reading, grammar) for reading in cores)
+    linked: list[_Reading] = []
+    for reading in grown:
+        if linked and (whole := _link(text, linked[-1], reading, grammar)):
+            linked[-1] = whole
+        else:
+            linked.append(reading)
+    closed: list[_Reading] = []
+    for reading in linked:
+        if compiled(grammar.not_after, True).search(text, max(0, reading.start - _AFFIX_REACH), reading.start):
+            continue
+        floor = closed[-1].end if closed else 0
+        for follows in (True, False):
+            side = [affix for affix in grammar.outer if affix.follows == follows]
+            reading = _attach(text, reading, side, floor) or reading
+        if not reading.weak:
+            closed.append(reading)
+    return closed
+
+
+def _checked(resolve: Callable[[Clock], Period | None], clock: Clock) -> Period | None:
+    try:
+        period = resolve(clock)
+    except (ValueError, OverflowError):  # "31 February", "9000 years ago"
+        return None
+    return period if period and period.since < period.until else None
+
+
+def _read_core(core: Core, match: Match, grammar: Grammar, clock: Clock) -> _Reading | None:
+    if not clock.asking:
+        clock = replace(clock, ahead=_looks_ahead(match.string, match.start(), match.end(), grammar))
+
+    def resolve(clock: Clock) -> Period | None:
+        return core.resolve(match, clock)
+
+    period = _checked(resolve, clock)
+    return period and _Reading(match.start(), match.end(), period, core.weak, resolve, clock)
+
+
+def _looks_ahead(text: str, start: int, end: int, grammar: Grammar) -> bool:
+    """Whether the phrase's clause, or failing a cue there its sentence, speaks of the future and not of the past."""
+    for boundary in (_CLAUSE_END, _SENTENCE_END):
+        lead = compiled(boundary).split(text[max(0, start - _TENSE_REACH) : start])[-1]
+        rest = compiled(boundary).split(text[end : end + _TENSE_REACH], maxsplit=1)[0]
+        words = f"{lead} {rest}"
+        if compiled(grammar.coming).search(words):
+            return True
+        if compiled(grammar.gone).search(words):
+            return False
+    return False
+
+
+def _grow(text: str, reading: _Reading, grammar: Grammar) -> _Reading:
+    for _ in range(_MOST_INNER_AFFIXES):
+        grown = _attach(text, reading, grammar.inner, 0)
+        if grown is None:
+            break
+        reading = grown
+    return reading
+
+
+def _attach(text: str, reading: _Reading, affixes: Iterable[Affix], floor: int) -> _Reading | None:
+    """The reading with the first of the affixes that stands next to it and fits, not reaching before `floor`."""
+    reach = max(floor, reading.start - _AFFIX_REACH)
+    for affix in affixes:
+        if affix.follows:
+            match = compiled(affix.pattern).match(text, reading.end)
+        else:
+            match = compiled(affix.pattern, True).search(text, reach, reading.start)
+        if match and (grown := _with_affix(reading, affix, match)):
+            return grown
+    return None
+
+
+def _with_affix(reading: _Reading, affix: Affix, match: Match) -> _Reading | None:
+    def resolve(clock: Clock) -> Period | None:
+        inner = reading.resolve(clock)
+        return inner and affix.apply(match, inner, clock)
+
+    period = _checked(resolve, reading.clock)
+    if period is None:
+        return None
+    start, end = min(reading.start, match.start()), max(reading.end, match.end())
+    return _Reading(start, end, period, reading.weak and not affix.vouches, resolve, reading.clock)
+
+
+def _link(text: str, left: _Reading, right: _Reading, grammar: Grammar) -> _Reading | None:
+    """The range from one reading through the next, if the words between them make one."""
+    if right.start - left.end > _AFFIX_REACH:
+        return None
+    words = text[max(0, left.start - _AFFIX_REACH) : left.start] + LEFT + text[left.end : right.start]
+    if not compiled(grammar.link, True).search(words) or compiled(grammar.not_link, True).search(words):
+        return None
+    first: Period | None = left.period
+    last: Period | None = right.period
+    relative = left.period.relative or right.period.relative
+    if right.period.floating:
+        last = _checked(right.resolve, replace(right.clock, today=left.period.since, ahead=True))
+        relative = left.period.relative
+    elif left.period.floating:
+        first = _checked(left.resolve, replace(left.clock, today=right.period.until - DAY, ahead=False))
+        relative = right.period.relative
+    if not first or not last or first.since > last.since or first.since >= last.until:
+        return None
+    period = Period(first.since, last.until, relative)
+    return _Reading(left.start, right.end, period, left.weak and right.weak, lambda _: period, left.clock)
