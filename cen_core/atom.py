@@ -1,0 +1,110 @@
+"""Atoms, the immutable texts that are remembered, and mentions, the occasions on which they were said."""
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+DEFAULT_CONFIDENCE = 0.7
+
+_USERS = frozenset({"", "user", "human", "用户"})
+_ASSISTANTS = frozenset({"assistant", "ai", "model", "claude", "chatgpt", "助手"})
+
+
+class Tier(StrEnum):
+    WORKING = "working"
+    EPISODIC = "episodic"
+    SEMANTIC = "semantic"
+    SELF = "self"
+
+
+class Kind(StrEnum):
+    FACT = "fact"
+    EPISODE = "episode"
+    WORKING = "working"
+    SELF = "self"
+    RULE = "rule"
+    PREDICTION = "prediction"
+
+    @property
+    def tier(self) -> Tier:
+        return _TIERS[self]
+
+
+_TIERS = {
+    Kind.FACT: Tier.SEMANTIC,
+    Kind.PREDICTION: Tier.SEMANTIC,
+    Kind.EPISODE: Tier.EPISODIC,
+    Kind.WORKING: Tier.WORKING,
+    Kind.SELF: Tier.SELF,
+    Kind.RULE: Tier.SELF,
+}
+
+
+class Origin(StrEnum):
+    """The way by which a mention came in. It decides how soon the judge looks at it."""
+
+    STORE = "store"
+    TURN = "turn"
+
+
+def digest(*parts: object, size: int = 10) -> str:
+    """Return `size` bytes of the SHA-256 of the parts, in lower-case base 32. It is part of the stored format."""
+    hashed = hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
+    return base64.b32encode(hashed[:size]).decode().lower()
+
+
+def person(speaker: str | None) -> str:
+    """Return who a speaker is, for comparing: "user" for the user and for nobody, "assistant" for the agent."""
+    name = (speaker or "").strip().casefold()
+    return "user" if name in _USERS else "assistant" if name in _ASSISTANTS else name
+
+
+@dataclass(frozen=True, slots=True)
+class Atom:
+    """The smallest memory. Its id is a digest of kind, speaker and content, the same in every process."""
+
+    kind: Kind
+    speaker: str | None
+    content: str
+    id: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", "at_" + digest(self.kind, self.speaker, self.content))
+
+    @property
+    def person(self) -> str:
+        return person(self.speaker)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mention:
+    """One saying of an atom. `clock` is when the vault learned of it, in microseconds; the log sets it."""
+
+    id: str
+    atom: Atom
+    origin: Origin
+    time: float | None = None
+    session: str | None = None
+    source: str | None = None
+    tags: tuple[str, ...] = ()
+    confidence: float = DEFAULT_CONFIDENCE
+    about: str | None = None
+    expires: float | None = None
+    clock: int = 0
+
+    @property
+    def moment(self) -> float:
+        """When it was said or, where that is unknown, learned."""
+        return self.clock / 1e6 if self.time is None else self.time
+
+    @property
+    def order(self) -> tuple[float, int, str]:
+        """Its place among all mentions, the same on every device."""
+        return self.moment, self.clock, self.id
+
+
+def mention_id(atom: Atom, time: float | None, session: str | None, source: str | None) -> str:
+    """Return the id of a saying. The same text on the same occasion has the same id, so a repeat adds nothing."""
+    return digest(atom.id, time, session, source, size=15)

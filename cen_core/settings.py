@@ -1,0 +1,79 @@
+"""Every setting: a key in `config.toml`, a `CEN_*` variable, or an argument, in rising order of authority."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+import platformdirs
+import tzlocal
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from cen_core.errors import InputError
+from cen_core.inputs import VaultName, explain
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+
+
+class Settings(BaseSettings):
+    """How the engine and the server behave. `Settings.load()` also reads `config.toml` in `home`."""
+
+    model_config = SettingsConfigDict(env_prefix="CEN_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("cen-memory", appauthor=False))
+    vault: VaultName = "default"
+    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    journal: Literal["wal", "rollback"] = "wal"
+    max_open_vaults: int = Field(64, ge=1)
+
+    embedder: str = "ibm-granite/granite-embedding-107m-multilingual"
+    judge: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+    reranker: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    device: str = "auto"
+    model_wait: float = Field(8, ge=0)
+
+    enable_l2: bool = True
+    enable_l3: bool = True
+    enable_l4: bool = True
+
+    min_confidence: float = Field(0.3, ge=0, le=1)
+    strict: bool = False
+    mask_secrets: bool = True
+    idle_after: float = Field(60, gt=0)
+
+    llm_url: str | None = Field(None, pattern=r"^https?://")
+    llm_model: str = ""
+    llm_key: SecretStr | None = None
+    llm_timeout: float = Field(20, gt=0)
+
+    tools: Names = ()
+    host: str = "127.0.0.1"
+    port: int = Field(8765, ge=1, le=65535)
+    token: SecretStr | None = None
+    allowed_hosts: Names = ()
+    allowed_origins: Names = ()
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @classmethod
+    def load(cls, **overrides: Any) -> "Settings":
+        """Return the settings from `config.toml`, the environment and `overrides`; raise InputError if one is wrong."""
+        try:
+            given = cls(**overrides)
+            path = given.home / "config.toml"
+            filed = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+            stronger = {name: getattr(given, name) for name in {"home", *given.model_fields_set}}
+            return cls(**({key.lower(): value for key, value in filed.items()} | stronger))
+        except ValidationError as error:
+            raise InputError(f"A setting is wrong. {explain(error)}") from None
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
+            raise InputError(f"{path} cannot be read as TOML in UTF-8: {error}") from error
