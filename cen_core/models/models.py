@@ -1,0 +1,79 @@
+"""The models as the engine uses them: async, with a bounded wait, and with a cause whenever one is not there."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from cen_core.errors import ModelError
+from cen_core.models.jobs import Job, Matrix, Pair, Role, Runner
+from cen_core.settings import Settings
+
+OFF = "off"
+RETRY_SECONDS = 3.0
+_ANSWER_SECONDS = 120
+
+
+class Models:
+    """Every method that runs a model raises ModelError if that model is off, not loaded in time, or fails."""
+
+    def __init__(self, settings: Settings, runner: Runner) -> None:
+        self._settings = settings
+        self._runner = runner
+        self._loading: dict[Role, asyncio.Task[None]] = {}
+        self._retry_at: dict[Role, float] = {}
+        self.loaded: dict[Role, str] = {}
+        """The identity of each model that is up."""
+        self.failures: dict[Role, str] = {}
+
+    def is_on(self, role: Role) -> bool:
+        return str(getattr(self._settings, role)).lower() != OFF
+
+    def start(self, role: Role) -> None:
+        """Begin to load a model, unless it is off, up, on its way, or has only just failed."""
+        idle = role not in self.loaded and role not in self._loading
+        if idle and self.is_on(role) and time.monotonic() >= self._retry_at.get(role, 0):
+            self._loading[role] = asyncio.create_task(self._load(role))
+
+    async def require(self, role: Role, *, patient: bool = False) -> str:
+        """Return the model's identity, after waiting for it for `model_wait` seconds or, if `patient`, until it is up."""
+        if not self.is_on(role):
+            raise ModelError(f"the {role} is switched off")
+        self.start(role)
+        if loading := self._loading.get(role):
+            # One that has failed before is tried again without holding anyone up.
+            wait = None if patient else 0 if role in self.failures else self._settings.model_wait
+            await asyncio.wait([loading], timeout=wait)
+        if role not in self.loaded:
+            raise ModelError(self.failures.get(role, f"the {role} is still loading (its first use downloads it)"))
+        return self.loaded[role]
+
+    async def run(self, role: Role, pairs: Sequence[Pair], *, background: bool = False) -> Matrix:
+        """Return a row for each pair; `Job` says what the pairs of each role are."""
+        identity = await self.require(role, patient=background)
+        job = asyncio.wrap_future(self._runner.submit(Job(role, pairs, background)))
+        try:
+            async with asyncio.timeout(None if background else _ANSWER_SECONDS):
+                answer = await job
+            if answer.identity != identity:
+                raise ModelError(f"the files of the {role} have changed; it is being loaded again")
+        except (ModelError, TimeoutError) as error:
+            self.loaded.pop(role, None)
+            self.failures[role] = str(error) or f"the {role} did not answer in {_ANSWER_SECONDS} seconds"
+            raise ModelError(self.failures[role]) from error
+        self.failures.pop(role, None)
+        return answer.rows
+
+    async def close(self) -> None:
+        for loading in self._loading.values():
+            loading.cancel()
+        self._runner.close()
+
+    async def _load(self, role: Role) -> None:
+        try:
+            self.loaded[role] = (await asyncio.wrap_future(self._runner.submit(Job(role)))).identity
+            self.failures.pop(role, None)
+        except ModelError as error:
+            self.failures[role] = str(error)
+            self._retry_at[role] = time.monotonic() + RETRY_SECONDS
+        finally:
+            del self._loading[role]
