@@ -47,6 +47,8 @@ class Origin(StrEnum):
 
     STORE = "store"
     TURN = "turn"
+    IMPORT = "import"
+    SLEEP = "sleep"
 
 
 def digest(*parts: object, size: int = 10) -> str:
@@ -77,10 +79,24 @@ class Atom:
     def person(self) -> str:
         return person(self.speaker)
 
+    @property
+    def is_assistant_turn(self) -> bool:
+        return self.kind is Kind.EPISODE and self.person == "assistant"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Mention:
-    """One saying of an atom. `clock` is when the vault learned of it, in microseconds; the log sets it."""
+class Recorded:
+    """What every record of the log has."""
+
+    clock: int = 0
+    """When the vault learned of it, in microseconds. The log sets it."""
+    batch: str | None = None
+    """The import or the night's sleep that wrote it, which an `Undo` takes back whole."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mention(Recorded):
+    """One saying of an atom. For a prediction, `confidence` is its probability and `expires` its due date."""
 
     id: str
     atom: Atom
@@ -92,7 +108,6 @@ class Mention:
     confidence: float = DEFAULT_CONFIDENCE
     about: str | None = None
     expires: float | None = None
-    clock: int = 0
 
     @property
     def moment(self) -> float:

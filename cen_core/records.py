@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from cen_core.atom import Atom, Kind, Mention, Origin
+from cen_core.atom import Atom, Kind, Mention, Origin, Recorded
 
 
 class Relation(StrEnum):
@@ -41,7 +41,7 @@ class Clash(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Judgement:
+class Judgement(Recorded):
     """A decision on two mentions, which holds for their atoms. `time` is when it takes effect."""
 
     new: str
@@ -51,55 +51,73 @@ class Judgement:
     time: float
     clash: Clash | None = None
     probability: float = 1.0
-    clock: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Review:
+class Review(Recorded):
     """The judge has compared this mention with its neighbours."""
 
     mention: str
-    clock: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Link:
+class Link(Recorded):
     """One observation of a labelled edge between two atoms."""
 
     source: str
     target: str
     relation: str
     confidence: float = 1.0
-    clock: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Retraction:
+class Retraction(Recorded):
     """An atom is withdrawn or, with `restore`, made current again."""
 
     atom: str
     restore: bool = False
-    clock: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reflection:
+class Reflection(Recorded):
     """A statement was refused, for contradicting the atoms in `against` or, with none, for low confidence."""
 
     refused: str
     against: tuple[str, ...] = ()
-    clock: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Tombstone:
+class Tombstone(Recorded):
     """These mentions were erased and may not come back."""
 
     mentions: tuple[str, ...]
-    clock: int = 0
 
 
-Record = Mention | Judgement | Review | Link | Retraction | Reflection | Tombstone
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Strength(Recorded):
+    """How far sleep has raised (up to 1) or faded (down to -1) an atom in rank."""
+
+    atom: str
+    value: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Undo(Recorded):
+    """The records of this batch no longer count."""
+
+    of: str
+
+
+Record = Mention | Judgement | Review | Link | Retraction | Reflection | Tombstone | Strength | Undo
+
+# The relations of links that the engine itself makes and reads. A caller's link may have any other.
+CAUSES = "causes"
+CITES = "cites"
+CONFIRMS = "confirms"
+REFUTES = "refutes"
+DERIVED_FROM = "derived_from"
+QUOTES = "quotes"
+"""From a memory that sleep made to the episode whose words it has, and whose standing it shares."""
 
 _TYPES: dict[str, type[Record]] = {
     "mention": Mention,
@@ -109,6 +127,8 @@ _TYPES: dict[str, type[Record]] = {
     "retraction": Retraction,
     "reflection": Reflection,
     "tombstone": Tombstone,
+    "strength": Strength,
+    "undo": Undo,
 }
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 _READERS: dict[type[Record], dict[str, Any]] = {

@@ -1,0 +1,56 @@
+"""Cuts a text into sentences, and into passages short enough for one vector to stand for."""
+
+from cen_core.language.tokens import pattern
+
+PASSAGE_BYTES = 900
+
+Span = tuple[int, int]
+
+_NO_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Jr|vs|No))(?<!\bMrs)(?<!\bProf)(?<!\b[a-z]\.[a-z])"
+_SENTENCE_END = rf"""(?:{_NO_ABBREVIATION}\.|[!?])["'”’)]{{0,2}}\s+|[。！？]+["”’）」]{{0,2}}\s*|\n\s*"""
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Return the [start, end) of each sentence. Together they cover the text."""
+    ends = [match.end() for match in pattern(_SENTENCE_END).finditer(text)]
+    if not ends or ends[-1] < len(text):
+        ends.append(len(text))
+    return list(zip([0, *ends], ends, strict=False))
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for start, end in sentence_spans(text) if (sentence := text[start:end].strip())]
+
+
+def passage_spans(text: str) -> list[Span]:
+    """Return runs of whole sentences of at most `PASSAGE_BYTES` in UTF-8, a size that is fair to every script."""
+    if len(text.encode()) <= PASSAGE_BYTES:
+        return [(0, len(text))]
+    spans: list[Span] = []
+    room = 0
+    for sentence in sentence_spans(text):
+        for start, end in _pieces(text, *sentence):
+            size = len(text[start:end].encode())
+            if size <= room:
+                spans[-1] = spans[-1][0], end
+            else:
+                spans.append((start, end))
+                room = PASSAGE_BYTES
+            room -= size
+    return spans
+
+
+def clip(text: str, size: int) -> str:
+    """Return as much of the text's beginning as fits in `size` bytes of UTF-8."""
+    return text[:size].encode()[:size].decode(errors="ignore")
+
+
+def _pieces(text: str, start: int, end: int) -> list[Span]:
+    pieces = []
+    while start < end:
+        stop = start + len(clip(text[start : min(end, start + PASSAGE_BYTES)], PASSAGE_BYTES))
+        if stop < end:
+            stop = max(text.rfind(mark, (start + stop) // 2, stop) for mark in " ，、；") + 1 or stop
+        pieces.append((start, stop))
+        start = stop
+    return pieces

@@ -1,0 +1,82 @@
+"""The terms of a text, in any script and with no language setting."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+
+import Stemmer
+
+from cen_core.language.words import CHINESE_BREAKS, CHINESE_STOPS, ENGLISH_STOPS, IRREGULAR
+
+# Han, kana, Hangul, Thai, Lao, Myanmar and Khmer, where spaces do not mark the words.
+UNSPACED = (
+    "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+)
+# `\w` lacks the vowel signs of Indic scripts.
+_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = rf"([{UNSPACED}]+)|({_LETTER}+(?:[-_./:@']{_LETTER}+)*[+#]{{0,2}})"
+_LONGEST_TERM = 64
+
+pattern = cache(re.compile)
+"""`re.compile` without its bound on the cache, so that a module's patterns are compiled once, and not at import."""
+
+
+def fold(text: str) -> str:
+    """Return the text without differences of width, case and accent."""
+    return _plain(text).casefold()
+
+
+def terms(text: str) -> list[str]:
+    """Return stemmed words without stop words, identifiers whole and in parts, and unspaced scripts in ones and twos."""
+    found: list[str] = []
+    for run, word in pattern(_TOKEN).findall(_plain(text)):
+        found += _run_terms(run) if run else _word_terms(word[:_LONGEST_TERM])
+    return found
+
+
+def name_terms(text: str) -> set[str]:
+    """Return the terms that may be names or values: capitalised, with a digit, or two characters of an unspaced script."""
+    found: set[str] = set()
+    for run, word in pattern(_TOKEN).findall(_plain(text)):
+        if run:
+            found.update(term for term in _run_terms(run) if len(term) == 2)
+        elif not (word.isalpha() and word.islower()):
+            found.update(_word_terms(word[:_LONGEST_TERM]))
+    return found
+
+
+def _plain(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = pattern("[\u0300-\u036f]").sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).replace("\u2019", "'")
+
+
+def _run_terms(run: str) -> list[str]:
+    found: list[str] = []
+    for piece in pattern(CHINESE_BREAKS).split(run):
+        found += (character for character in piece if character not in CHINESE_STOPS)
+        found += map(str.__add__, piece, piece[1:])
+    return found
+
+
+@lru_cache(maxsize=65_536)
+def _word_terms(word: str) -> tuple[str, ...]:
+    whole = word.casefold().removesuffix("'s")
+    if whole in ENGLISH_STOPS:
+        return (whole,) if len(word) > 1 and word.isupper() and word.isalpha() else ()  # "IT" and "US" are names.
+    spaced = pattern(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)|[-_./:@'+#]").sub(" ", word)
+    parts = [part for part in spaced.casefold().split() if part not in ENGLISH_STOPS]
+    return tuple(dict.fromkeys(map(_stem, [whole, *parts])))
+
+
+def _stem(word: str) -> str:
+    if not (word.isascii() and word.isalpha()):
+        return word
+    return str(_stemmer().stemWord(IRREGULAR.get(word, word)))
+
+
+@cache
+def _stemmer() -> Stemmer.Stemmer:
+    return Stemmer.Stemmer("english", 0)
