@@ -8,8 +8,9 @@ Each text goes through `find_times(text, reference, past=True)`, and a phrase mu
 
 `exact`: both ends of the phrase equal those of the answer. `resolved` also accepts four differences of convention:
 
-1. A range with two named ends ("4 to 23 May") includes its last day, month or year here, where the label stops at
-   its start. Likewise "until May".
+1. A range with two named ends ("4 to 23 May") includes its last day, month, quarter or year here, where the
+   label stops at its start. Likewise "until 27 April" includes that day here and "after 27 April" does not; the
+   label has both the other way round.
 2. A range that ends on the reference day ("the past three days") includes that day here.
 3. "Two years ago" is the period around that point here, and one day in the label. The period must hold that day,
    and be no longer than the unit that the words name.
@@ -30,13 +31,20 @@ from pathlib import Path
 from typing import Any
 
 from cen_core.language.times import TimePhrase, find_times
+from cen_core.language.times.periods import Unit, shift
 
 Days = tuple[date | None, date | None]
 DAY = timedelta(days=1)
 DATE_TYPES = ("datetimeV2.date", "datetimeV2.daterange")
 NOT_A_TIME = ("datetimeV2.duration", "datetimeV2.set")
 UNIT_DAYS = {"week|周|星期": 7, "month|月": 31, "year|年": 366}
+UNTIL = re.compile(r"until|till|no later than|by ")
 PART = re.compile(r"\b(?:early|mid|middle|late|beginning|start|end)\b|[初底末旬]")
+
+
+def label_type(label: dict[str, Any]) -> str:
+    """The label's type, whose key the files spell in more than one way."""
+    return next((str(value) for key, value in label.items() if key.lower() == "typename"), "")
 
 
 def labelled_days(value: dict[str, str]) -> Days | None:
@@ -53,7 +61,7 @@ def labelled_days(value: dict[str, str]) -> Days | None:
 
 def past_answer(label: dict[str, Any], today: date) -> tuple[Days, dict[str, str]] | None:
     """The latest value of a date or date range that has begun by `today`, with its days."""
-    if label["TypeName"] not in DATE_TYPES:
+    if label_type(label) not in DATE_TYPES:
         return None
     values = (label.get("Resolution") or {}).get("values", [])
     dated = [(days[0] or days[1] or today, days, value) for value in values if (days := labelled_days(value))]
@@ -65,11 +73,12 @@ def same_by_convention(found: Days, answer: Days, value: dict[str, str], words: 
     """Whether two ranges differ only in one of the four ways that the module's docstring lists."""
     (since, until), (start, end) = found, answer
     if since == start and until and end:
-        named_end = value["timex"].startswith("(") or "until" in value.get("Mod", "")
-        next_month = (end.replace(day=28) + 4 * DAY).replace(day=1)
-        whole_units = (next_month, date(end.year + 1, 1, 1) if end.month == 1 else None) if end.day == 1 else ()
+        named_end = value["timex"].startswith("(") or "until" in value.get("Mod", "") or bool(UNTIL.match(words))
+        whole_units = [shift(end, 1, unit) for unit in (Unit.MONTH, Unit.QUARTER, Unit.YEAR) if end.day == 1]
         if (named_end and until in (end + DAY, *whole_units)) or (end == today and until == today + DAY):
             return True
+    if value.get("Mod") == "after" and start and found == (start + DAY, None):
+        return True
     if not (since and until and start and end):
         return False
     if "value" in value and re.search(r"\bago\b|前$", words):
@@ -106,7 +115,7 @@ def outcomes(case: dict[str, Any]) -> Iterator[tuple[str, str]]:
         got = ", ".join(f"{since}..{until}" for since, until in near)
         yield outcome, f"{text!r} [{label['Text']}] on {now.date()}: {answer[0]}..{answer[1]}, found {got or 'nothing'}"
     for phrase in found:
-        if not any(overlap(phrase, label) for label in case["Results"] if label["TypeName"] not in NOT_A_TIME):
+        if not any(overlap(phrase, label) for label in case["Results"] if label_type(label) not in NOT_A_TIME):
             yield "false alarm", f"{text!r} [{text[phrase.start : phrase.end]}]"
 
 

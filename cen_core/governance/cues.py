@@ -39,6 +39,8 @@ class Cues:
     """Marks a change over time."""
     time: str
     """Part of a time or date."""
+    detail: str
+    """Among a claim's words, joined by spaces, says how often, where or how: the claim holds without group `detail`."""
     implied: Mapping[str, Sequence[str]]
     """The verb that a negation has swallowed."""
     fillers: frozenset[str]
@@ -105,6 +107,10 @@ ENGLISH = Cues(
         r"|october|november|december|morning|afternoon|evening|noon|midnight|tomorrow|\d{1,2}(?::\d\d)? ?[ap]m"
         r"|\d{1,2}:\d\d|\d{1,2}(?:st|nd|rd|th)|(?:19|20)\d\d(?:[-/]\d\d?){0,2})(?=s?\b)"
     ),
+    detail=(
+        r"(?<!\bwork)(?<!\brun)(?<!\bbe)(?= (?:on|in|at|as|for|every|each|with|twice|once|daily|weekly)\b)"
+        r"(?=(?P<detail>(?: (?!(?:and|but|or)\b)\S+)+$))"
+    ),
     implied={},
     fillers=_words("the a an do does now currently actually really anymore any nowadays please"),
     links=_words("be at on in use live cost based run held scheduled"),
@@ -118,7 +124,7 @@ _ALREADY = r"(?:现在|现|目前)?(?:已经|已)?"
 
 CHINESE = Cues(
     any_cue=r"[不没从由非]|以前|曾经|原来|原先",
-    lead_in=r"(?:(?:[^,:]{0,6}(?:错了|错字了|记岔了|不对|更正|纠正|更新|抱歉|不好意思|对了)(?:一下)?[,:!。] ?)|其实,?|实际上,?)+",
+    lead_in=r"(?:(?:(?:你|我|之前|刚才|上次){0,2}(?:[说记看写打搞弄]错字?了|记岔了|(?:说得)?不对|更正|纠正|更新|抱歉|不好意思|对了|不|哦)(?:一下)?[,:!。] ?)|其实,?|实际上,?)+",
     hedge=(
         r"\?|[吗呢吧][。!]?$|(.)[不没]\1|是否|如果|要是|假如|假设|万一|的话|希望|但愿|打算|计划[从把不]|准备[从把不]|考虑|可能|也许|或许|好像"
         r"|听说|据说|开玩笑|想[从把不]|今天|今晚|昨天|明天|这次|这周|本周|暂时|有时|偶尔|有些|有的|不(?:仅|只|但|光|一定)|还[不没]|为什么|怎么"
@@ -137,6 +143,7 @@ CHINESE = Cues(
     bygone=r"回|过",
     changed=rf"{_CHINESE_CHANGE}[为成到至了]|现在|如今|不再|已经|以前|辞职|戒了",
     time=r"(?:周|星期|礼拜)[一二三四五六日天末]|[0-9一二三四五六七八九十两]{1,4} ?(?:[年月日]|号(?![楼线房])|点半?)|[上中下]午|[早晚]上",
+    detail=r"(?P<detail> (?:每 (?:个 )?(?:天|晚|周|月|年)(?: [一二三四五六日末])?(?: (?:早 上|晚 上|中 午|下 午))?|一 直|平 时|经 常|统 一|正))",
     implied={"没": ("有",), "没有": ("有",), "并非": ("be",)},
     fillers=_words("的 都 在"),
     links=_words("be 用 使 住 为 于 定"),

@@ -33,7 +33,7 @@ _SPELLINGS = (
     (r"(?:(?<=\bit)|(?<=\bthat))'s\b|'s(?= no[t ])", " is"),
     (r"(?<=\d),(?=\d{3}(?!\d))", ""),
 )
-_UNSAID = r"'s\b|\b(?:any (?:more|longer)|these days|after all|at all)\b|现在|目前|已经|其实|每[天晚]|了(?= *$)"
+_UNSAID = r"'s\b|\b(?:any (?:more|longer)|these days|after all|at all)\b|现在|目前|已经|其实|了(?= *$)"
 _SAME_WORD = {"am": "be", "is": "be", "are": "be", "是": "be", "were": "was", "has": "have", "my": "i", "our": "we"}
 
 
@@ -79,7 +79,7 @@ def corrects(new: str, old: str) -> Clash | None:
     later, earlier = _read(new), _read(old)
     if _same(later.affirmed, earlier.affirmed):
         return None
-    if later.denied and _denies(later.denied, earlier.affirmed):
+    if later.denied and (_denies(later.denied, earlier.affirmed) or _ends(later, earlier)):
         return later.denied.clash
     # "I used to live in Berlin" stays true when I move back.
     if earlier.denied and _denies(earlier.denied, later.affirmed) and "used to" not in old.lower():
@@ -225,6 +225,15 @@ def _denies(denied: _Claim, affirmed: _Claim | None) -> bool:
         shape = _unlinked if affirmed.loose else tuple
         return _swaps(shape(denied.words), shape(denied.instead), shape(affirmed.words))
     return _same(denied, affirmed)
+
+
+def _ends(later: _Reading, earlier: _Reading) -> bool:
+    """Return whether what is over includes the earlier claim: "no longer work at X" ends "work at X on Mondays"."""
+    if not later.denied or not earlier.affirmed or later.denied.clash is not Clash.TEMPORAL or later.denied.loose:
+        return False
+    ended, claim = " ".join(later.denied.words), " ".join(earlier.affirmed.words)
+    details = (found.span("detail") for cues in (ENGLISH, CHINESE) for found in _compiled(cues.detail).finditer(claim))
+    return len(later.denied.words) > 1 and any(claim[:start] + claim[end:] == ended for start, end in details)
 
 
 def _swaps(statement: Words, value: Words, other: Words) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from cen_core.language.times import periods
-from cen_core.language.times.grammar import LEFT, Affix, Core, Grammar, Match, always, compiled, unchanged
+from cen_core.language.times.grammar import LEFT, RIGHT, Affix, Core, Grammar, Match, Needs, always, compiled, unchanged
 from cen_core.language.times.periods import DAY, Clock, Part, Period, Unit
 
 SIMPLIFIED = str.maketrans(
@@ -21,7 +21,9 @@ _NAMED_YEARS = _NAMED_DAYS | {"去": -1, "上一": -1, "本": 0, "下一": 1}
 _UNITS = {
     **dict.fromkeys(("天", "日"), Unit.DAY),
     **dict.fromkeys(("周", "星期", "礼拜"), Unit.WEEK),
-    **{"月": Unit.MONTH, "季度": Unit.QUARTER, "年": Unit.YEAR},
+    "月": Unit.MONTH,
+    "季度": Unit.QUARTER,
+    "年": Unit.YEAR,
 }
 _PARTS: dict[str, Part] = {
     **dict.fromkeys(("初", "上旬", "初期"), "early"),
@@ -64,7 +66,10 @@ _WEEKDAY = (
     r"(?P<weekday>一(?![起直共定般样些切])|[二三四五六1-7]|日(?![志程报常历本记])|天(?![气天])|末)"
     r"(?![次遍趟回个节\d十百]|天(?!气)|小时)"
 )
-_WHICH = r"(?P<which>(?<![马晚早线网加以路身])上{1,2}|(?<![一以线私剩之])下{1,2}|这|(?<![日成基版资根])本)(?:一?个|一(?=[周星礼季]))?"
+_WHICH = (
+    r"(?P<which>(?<![马晚早线网加以路身])上{1,2}|(?<![一以线私剩之])下{1,2}|这|(?<![日成基版资根])本)"
+    r"(?:一?个|一(?=[周星礼季]))?"
+)
 _TIME_OF_DAY = r"(?:早上|早晨|上午|中午|下午|傍晚|晚上|夜里|凌晨|半夜)"
 _THROUGH = r" ?(?:一?直?到|至|[-~]{1,2}) ?"
 _EARLIER = r"(?:[之以]前|前(?![往去来台端后面进任辈夫妻]))"
@@ -149,6 +154,11 @@ def _half_year(match: Match, clock: Clock) -> Period | None:
     return _in_year(match, clock, lambda year: periods.months_from(year, first, 6))
 
 
+def _half_month(match: Match, clock: Clock) -> Period:
+    month = periods.calendar_unit(clock, Unit.MONTH)
+    return periods.part_of(month, "first half" if match["half"] == "上" else "second half")
+
+
 def _season(match: Match, clock: Clock) -> Period | None:
     def in_year(year: int) -> Period:
         return periods.season_in(clock, year, "春夏秋冬".index(match["season"]))
@@ -194,7 +204,9 @@ def _away(match: Match, clock: Clock) -> Period | None:
     return periods.around(clock, *_counts(match), _UNITS[match["unit"]], 1 if match["later"] else -1)
 
 
-def _rolling(match: Match, clock: Clock) -> Period:
+def _rolling(match: Match, clock: Clock) -> Period | None:
+    if match[0].startswith(("这一天", "这一日")):
+        return None  # A day in a story.
     return periods.rolling(clock, _counts(match)[1], _UNITS[match["unit"]], 1 if match["ahead"] else -1)
 
 
@@ -249,22 +261,22 @@ _CORES = (
     ),
     Core(rf"{_WHICH}{_WEEK}(?:的?{_WEEK})?{_WEEKDAY}", _named_weekday),
     Core(rf"(?<![\d{_NUMERAL}几半每个]){_WEEK}{_WEEKDAY}(?<!末)", _named_weekday),
-    Core(r"周(?P<weekday>末)", _named_weekday, weak=True),
-    Core(rf"{_COUNT}{_UNIT}(?:{_EARLIER}|(?P<later>{_LATER}))", _away),
+    Core(r"周(?P<weekday>末)", _named_weekday, Needs.AFFIX),
+    Core(rf"(?!0\d年){_COUNT}{_UNIT}(?:{_EARLIER}|(?P<later>{_LATER}))", _away),
     Core(
-        r"(?:最近|(?<![将接靠附])近|过去|(?<![提以之目])前(?![一1])|(?<!每)这|(?P<ahead>未来|接下来|今后))的?这? ?"
-        rf"{_COUNT}(?:{_UNIT}|(?<=[一两三])(?P<bare>月))(?:以?来|以?内|里|中(?![午国]))?",
-        lambda match, clock: _rolling(match, clock) if match["unit"] else None,
+        r"(?:最近|(?<![将接靠附])近|过去|(?<![提以之目])前(?!一)|(?<!每)这|(?P<ahead>未来|接下来|今后))的?这? ?"
+        rf"{_COUNT}{_UNIT}(?:以?来(?![的了过])|以?内|里)?",
+        _rolling,
     ),
-    Core(r"前些(?:天|日子)|前一?阵子|前段时间", lambda _, clock: periods.rolling(clock, 1, Unit.MONTH, -1), weak=True),
+    Core(r"前些(?:天|日子)", lambda _, clock: periods.rolling(clock, 1, Unit.MONTH, -1)),
     Core(_YEAR, _whole_year),
     Core(
         rf"{_FRESH}(?P<year>{_YEAR_NUMBER})(?P<years>)(?={_THROUGH}(?:{_YEAR_NUMBER})年)",
         _whole_year,
-        weak=True,
+        Needs.AFFIX,
     ),
     Core(rf"(?:上个?世纪|20世纪)?{_FRESH}(?P<year>(?:19|20)?\d0|[二三四五六七八九]十)年代", _decade),
-    Core(rf"{_IN_YEAR}(?:(?P<first>{_MONTH_NUMBER}){_THROUGH})?{_MONTH}", _named_months),
+    Core(rf"{_IN_YEAR}(?:(?<![周期拜])(?P<first>{_MONTH_NUMBER}){_THROUGH})?{_MONTH}", _named_months),
     Core(
         rf"{_IN_YEAR}{_MONTH} ?(?P<day>{_DAY_NUMBER})(?:{_THROUGH}(?P<last>{_DAY_NUMBER}))?"
         r"(?: ?[日号]|(?=[ ,。?!到至]|\Z))",
@@ -276,16 +288,20 @@ _CORES = (
         _numeric_date,
     ),
     Core(rf"{_IN_YEAR}(?:第?(?P<nth>[一二三四1-4])季度|(?<=[年 ])q(?P<q>[1-4])\b)", _quarter),
-    Core(rf"{_IN_YEAR}(?P<half>[上下])半年", _half_year),
+    Core(rf"{_IN_YEAR}(?P<half>[上下])个?半年", _half_year),
+    Core(r"(?P<half>[上下])半个?月", _half_month),
+    Core(rf"{_FRESH}(?P<day>{_DAY_NUMBER})[日号]{_NOT_A_DATE}", _day_of_month, Needs.RANGE),
     Core(rf"(?:{_YEAR}的?|{_WHICH})(?P<season>[春夏秋冬])(?:[天季]|(?![节游晚运装令]))", _season),
     Core(rf"{_YEAR}的?(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday),
-    Core(rf"{_IN_YEAR}(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday, weak=True),
+    Core(rf"{_IN_YEAR}(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday, Needs.AFFIX),
     Core(
         rf"(?<![\d{_NUMERAL}每个成青少中老童])(?P<unit>[年月])(?P<part>[初底末])(?![一二三四五六七八九十中薪])",
         _edge_of_unit,
     ),
     Core(
-        rf"{_FRESH}(?P<day>{_DAY_NUMBER}) ?(?:号{_NOT_A_DATE}|(?<=[\d十])日(?![游元内均线]))", _day_of_month, weak=True
+        rf"{_FRESH}(?P<day>{_DAY_NUMBER}) ?(?:号{_NOT_A_DATE}|(?<=[\d十])日(?![游元内均线]))",
+        _day_of_month,
+        Needs.AFFIX,
     ),
     Core(
         rf"{_FRESH}(?<![A-Za-z路街巷弄道栋])(?P<day>{_DAY_NUMBER})(?:号|(?<=\d)日)"
@@ -313,14 +329,14 @@ _INNER = (
 
 _OUTER = (
     Affix(
-        r"以来|至今|到现在|到今天|[或及](?:[之以]后|更晚)|(?:开始|起(?![床来飞诉草步初点]))(?=[,我你他她]|\Z)",
+        r"以来|至今|到现在|到目前|[或及](?:[之以]后|更晚)|开始|起(?![床来飞诉草步初点得的了晚火雾风])",
         always(periods.onward),
         follows=True,
     ),
     Affix(r"为止|[或及](?:[之以]前|更早)", always(periods.through), follows=True),
     Affix(_EARLIER, always(periods.before), follows=True),
     Affix(_LATER, always(periods.after), follows=True),
-    Affix(r"之间|期间|的时候|前后|左右", unchanged, follows=True),
+    Affix(r"之?间(?![隔接断])|期间|的时候|前后|左右", unchanged, follows=True),
     Affix(r"截[至止]到? ?|直到|不晚于", always(periods.through)),
     Affix(r"自从|不早于", always(periods.onward)),
     Affix(r"早于", always(periods.before)),
@@ -329,8 +345,22 @@ _OUTER = (
 )
 
 
+_DECOYS = (
+    rf"每逢?个?{_WEEK}的?{_WEEK}?[一二三四五六日天末1-7](?:[、,和与及到至]?{_WEEK}?[一二三四五六日天末]){{0,6}}",
+    rf"每个?[年月]的?(?:{_MONTH_NUMBER}月份?)?(?:{_DAY_NUMBER}[日号]|[初底末]|[上下]半[年月])?",
+    rf"(?<![上下本这个]){_WEEK}一[到至]{_WEEK}?五",
+    # Lunar dates and those of a reign belong to other calendars.
+    rf"(?:[农阴旧]历|民国|康熙|雍正|乾隆|嘉庆|道光|光绪)的?[\d{_NUMERAL}年月日号正腊闰初廿]{{1,12}}",
+    rf"[{_NUMERAL}]{{1,2}}月初[一二三四五六七八九十]",
+    r"《[^《》]{1,30}》|今日头条|五月天|十月革命|明日之[星子]|一日[三千游]",
+)
+
+
 def _has_cue(text: str) -> bool:
-    cue = r"[天日号周月年昨今春夏秋冬节旦]|明[晚早儿夜晨]|星期|礼拜|季度|[时钟头][之以]?前|国庆|圣诞|五一|十一|平安夜|\d[-/.]\d"
+    cue = (
+        r"[天日号周月年昨今春夏秋冬节旦]|明[晚早儿夜晨]|星期|礼拜|季度|[时钟头][之以]?前|"
+        r"国庆|圣诞|五一|十一|平安夜|\d[-/.]\d"
+    )
     return compiled(cue).search(text) is not None
 
 
@@ -339,9 +369,9 @@ CHINESE = Grammar(
     cores=_CORES,
     inner=_INNER,
     outer=_OUTER,
-    link=rf"{LEFT}{_THROUGH}",
-    not_link=rf"[把将][^{LEFT},。]{{0,12}}{LEFT}[-~]",
-    not_after=rf"每逢?个?[年月]?的?|[农阴]历的?|每个?{_WEEK}[一二三四五六日天](?:[、和与及]|[、和与及]{_WEEK}[一二三四五六日天][、和与及])",
+    link=rf"{LEFT}(?:起|开始)?{_THROUGH}{RIGHT}|{LEFT}[和与跟]{RIGHT}之?间",
+    not_link=rf"(?:改|推迟|提前|调整?|挪)[^{LEFT},。]{{0,4}}从{LEFT}到{RIGHT}",
+    decoys="|".join(_DECOYS),
     coming=r"将|(?<![主重需只不])要|打算|计划|准备|预计|即将|约了|约好|定[在于]|改[到在]|截止|到期|记得|别忘|(?<![开机社聚学年晚约体例周])会(?![议员计])",
     gone=r"了|过|曾|已经|当时|以来",
 )

@@ -1,12 +1,12 @@
 """Finds the time phrases of a text by the tables of both languages."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, tzinfo
 
 from cen_core.language.times.chinese import CHINESE, SIMPLIFIED
-from cen_core.language.times.english import ENGLISH
-from cen_core.language.times.grammar import LEFT, Affix, Core, Grammar, Match, compiled
+from cen_core.language.times.english.table import ENGLISH
+from cen_core.language.times.grammar import LEFT, RIGHT, Affix, Core, Grammar, Match, Needs, compiled
 from cen_core.language.times.periods import DAY, Clock, Period
 
 _AFFIX_REACH = 48
@@ -47,7 +47,7 @@ class _Reading:
     start: int
     end: int
     period: Period
-    weak: bool
+    needs: Needs
     resolve: Callable[[Clock], Period | None]
     clock: Clock
 
@@ -66,13 +66,14 @@ def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhras
         grammars = [grammar for grammar in (CHINESE, ENGLISH) if grammar.has_cue(text)]
     if not grammars:
         return []
+    text, places = _single_spaced(text)
     zone = str(now.tzinfo)
     clock = Clock(now.date(), past, False, zone.startswith(_SOUTHERN_ZONES), zone.startswith(_DAY_FIRST_ZONES))
     readings = _leftmost_longest(reading for grammar in grammars for reading in _read(text, grammar, clock))
     return [
         TimePhrase(
-            reading.start,
-            reading.end,
+            places[reading.start],
+            places[reading.end - 1] + 1,
             _midnight(reading.period.since, now.tzinfo),
             _midnight(reading.period.until, now.tzinfo),
             reading.period.relative,
@@ -81,19 +82,28 @@ def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhras
     ]
 
 
+def _single_spaced(text: str) -> tuple[str, Sequence[int]]:
+    """The text with each run of spaces cut to one, and where each of its characters stood."""
+    if "  " not in text:
+        return text, range(len(text))
+    places = [place for place in range(len(text)) if not text.startswith("  ", place)]
+    return "".join(text[place] for place in places), places
+
+
 def _midnight(day: date, zone: tzinfo | None) -> datetime | None:
     return None if day in (date.min, date.max) else datetime.combine(day, time(), zone)
 
 
 def _leftmost_longest(readings: Iterable[_Reading]) -> list[_Reading]:
     kept: list[_Reading] = []
-    for reading in sorted(readings, key=lambda reading: (reading.start, -reading.end, reading.weak)):
+    for reading in sorted(readings, key=lambda reading: (reading.start, -reading.end, reading.needs)):
         if not kept or reading.start >= kept[-1].end:
             kept.append(reading)
     return kept
 
 
 def _read(text: str, grammar: Grammar, clock: Clock) -> list[_Reading]:
+    text = compiled(grammar.decoys).sub(lambda decoy: "*" * len(decoy[0]), text)
     cores = _leftmost_longest(
         reading
         for core in grammar.cores
@@ -109,13 +119,11 @@ def _read(text: str, grammar: Grammar, clock: Clock) -> list[_Reading]:
             linked.append(reading)
     closed: list[_Reading] = []
     for reading in linked:
-        if compiled(grammar.not_after, True).search(text, max(0, reading.start - _AFFIX_REACH), reading.start):
-            continue
         floor = closed[-1].end if closed else 0
         for follows in (True, False):
             side = [affix for affix in grammar.outer if affix.follows == follows]
             reading = _attach(text, reading, side, floor) or reading
-        if not reading.weak:
+        if reading.needs is Needs.NOTHING:
             closed.append(reading)
     return closed
 
@@ -136,7 +144,7 @@ def _read_core(core: Core, match: Match, grammar: Grammar, clock: Clock) -> _Rea
         return core.resolve(match, clock)
 
     period = _checked(resolve, clock)
-    return period and _Reading(match.start(), match.end(), period, core.weak, resolve, clock)
+    return period and _Reading(match.start(), match.end(), period, core.needs, resolve, clock)
 
 
 def _looks_ahead(text: str, start: int, end: int, grammar: Grammar) -> bool:
@@ -183,7 +191,8 @@ def _with_affix(reading: _Reading, affix: Affix, match: Match) -> _Reading | Non
     if period is None:
         return None
     start, end = min(reading.start, match.start()), max(reading.end, match.end())
-    return _Reading(start, end, period, reading.weak and not affix.vouches, resolve, reading.clock)
+    needs = Needs.NOTHING if affix.vouches and reading.needs is Needs.AFFIX else reading.needs
+    return _Reading(start, end, period, needs, resolve, reading.clock)
 
 
 def _link(text: str, left: _Reading, right: _Reading, grammar: Grammar) -> _Reading | None:
@@ -191,12 +200,19 @@ def _link(text: str, left: _Reading, right: _Reading, grammar: Grammar) -> _Read
     if right.start - left.end > _AFFIX_REACH:
         return None
     words = text[max(0, left.start - _AFFIX_REACH) : left.start] + LEFT + text[left.end : right.start]
-    if not compiled(grammar.link, True).search(words) or compiled(grammar.not_link, True).search(words):
+    words += RIGHT + text[right.end : right.end + _AFFIX_REACH]
+    if not compiled(grammar.link).search(words) or compiled(grammar.not_link).search(words):
         return None
     first: Period | None = left.period
     last: Period | None = right.period
     relative = left.period.relative or right.period.relative
-    if right.period.floating:
+    if left.period.floating and right.period.floating and left.period.days == right.period.days == 1:
+        # In "the 27th to 3 April" the later end says more, and in "9 April to the 17th" the earlier one.
+        first = _checked(left.resolve, replace(left.clock, today=right.period.since, ahead=False))
+        again = _checked(right.resolve, replace(right.clock, today=left.period.since, ahead=True))
+        if not first or (again and again.until - left.period.since <= right.period.until - first.since):
+            first, last = left.period, again
+    elif right.period.floating:
         last = _checked(right.resolve, replace(right.clock, today=left.period.since, ahead=True))
         relative = left.period.relative
     elif left.period.floating:
@@ -205,4 +221,6 @@ def _link(text: str, left: _Reading, right: _Reading, grammar: Grammar) -> _Read
     if not first or not last or first.since > last.since or first.since >= last.until:
         return None
     period = Period(first.since, last.until, relative)
-    return _Reading(left.start, right.end, period, left.weak and right.weak, lambda _: period, left.clock)
+    return _Reading(
+        left.start, right.end, period, min(left.needs, right.needs, Needs.AFFIX), lambda _: period, left.clock
+    )

@@ -7,13 +7,24 @@ A phrase is a core ("June"), grown by inner affixes ("the first week of"), perha
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 
 from cen_core.language.times.periods import Clock, Period
 
 Match = re.Match[str]
-LEFT = "\x00"
-"""Stands for the first phrase in the text that a `Grammar.link` pattern sees."""
+LEFT, RIGHT = "\x00", "\x01"
+"""Stand for the two phrases in the text that a `Grammar.link` pattern sees."""
+
+
+class Needs(IntEnum):
+    """What words need beside them before they count as a time."""
+
+    NOTHING = 0
+    AFFIX = 1
+    """Words that often mean something else: "May", "2031"."""
+    RANGE = 2
+    """Words that count only as one end of a range: "now", "23rd"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +33,7 @@ class Core:
 
     pattern: str
     resolve: Callable[[Match, Clock], Period | None]
-    weak: bool = False
-    """Whether the words often mean something else ("May", "2031"), and count only with an affix."""
+    needs: Needs = Needs.NOTHING
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +44,7 @@ class Affix:
     apply: Callable[[Match, Period, Clock], Period | None]
     follows: bool = False
     vouches: bool = True
-    """Whether these words show that a weak core is a time."""
+    """Whether these words are enough for a core that needs an affix."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,11 +58,11 @@ class Grammar:
     outer: tuple[Affix, ...]
     """At most one on each side applies, the one that follows first."""
     link: str
-    """Matches the words before a range, then LEFT, then all the words up to its second end."""
+    """Matches where the words around LEFT and RIGHT make them the ends of a range."""
     not_link: str
     """The same, for two times that only look like a range ("moved from Monday to Friday")."""
-    not_after: str
-    """Words after which a phrase is no single time ("every")."""
+    decoys: str
+    """Words that look like a time and are none, or no single one ("every Monday")."""
     coming: str
     """Cues that a clause is about the future."""
     gone: str

@@ -120,6 +120,12 @@ def season_in(clock: Clock, year: int, season: int) -> Period:
     return months_from(year, 3 + 3 * ((season + 2 * clock.southern) % 4), 3)
 
 
+def long_weekend(day: date) -> Period:
+    """A holiday, the weekend nearest to it, and the days between."""
+    saturday = day + DAY * (3 - (day.weekday() - 2) % 7)
+    return Period(min(day, saturday), max(day + DAY, saturday + 2 * DAY))
+
+
 def nearest(clock: Clock, nth: Callable[[int], Period], direction: int | None = None) -> Period | None:
     """One of a recurring period, where `nth(0)` belongs to the current week, month or year.
 
@@ -162,7 +168,10 @@ def around(clock: Clock, fewest: float, most: float, unit: Unit, direction: int)
 
 
 def rolling(clock: Clock, count: float, unit: Unit, direction: int) -> Period:
-    """The `count` units that lead up to today or on from it, and today."""
+    """The `count` units that lead up to today or on from it, and today. Quarters are whole calendar ones."""
+    if unit is Unit.QUARTER:
+        ends = [calendar_unit(clock, unit, direction * nth) for nth in (1, max(1, int(count)))]
+        return Period(min(end.since for end in ends), max(end.until for end in ends))
     first, last = sorted((clock.today, shift(clock.today, direction * count, unit)))
     return Period(first, last + DAY)
 
@@ -207,6 +216,12 @@ def nth_weekday(period: Period, nth: int, weekday: int, days: int = 1) -> Period
     start = period.until - DAY * 7 if nth < 0 else period.since + DAY * 7 * (nth - 1)
     day = start + DAY * ((weekday - start.weekday()) % 7)
     return period.moved(day, day + DAY * days) if period.since <= day < period.until else None
+
+
+def weekday_of_month(year: int, month: int, nth: int, weekday: int) -> date:
+    """The nth such weekday of a month, where -1 is the last."""
+    start = date(year, month, monthrange(year, month)[1] - 6 if nth < 0 else 7 * nth - 6)
+    return start + DAY * ((weekday - start.weekday()) % 7)
 
 
 def before(period: Period) -> Period:
