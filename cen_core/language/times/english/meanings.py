@@ -96,11 +96,11 @@ def holiday(match: Match, clock: Clock) -> Period | None:
         next(name for name in HOLIDAYS if name.replace("'", "") == match["name"].lower().replace("'", ""))
     ]
 
-    def holiday(year: int) -> Period:
+    def in_year(year: int) -> Period:
         day = day_in(year)
         return periods.long_weekend(day) if match["weekend"] else periods.one_day(day)
 
-    return _in_year(match, clock, holiday)
+    return _in_year(match, clock, in_year)
 
 
 def year_first_date(match: Match, _clock: Clock) -> Period:
@@ -207,15 +207,15 @@ def unit_beyond(match: Match, clock: Clock) -> Period:
 
 
 def rolling(match: Match, clock: Clock) -> Period | None:
-    words, count, unit = match[0].lower(), _counts(match)[1], unit(match)
+    words, count, step = match[0].lower(), _counts(match)[1], unit(match)
     if not match["count"]:
         # "Last week" is a calendar week, and "the next day" follows something other than today.
-        if words.startswith(("last", "next", "previous")) or (unit is Unit.DAY and words.endswith(("day", "night"))):
+        if words.startswith(("last", "next", "previous")) or (step is Unit.DAY and words.endswith(("day", "night"))):
             return None
         count = 3 if words.endswith("s") else 1
-    if match["working"] and unit is Unit.DAY:
+    if match["working"] and step is Unit.DAY:
         count += 2 * -(-count // 5)
-    return periods.rolling(clock, count, unit, _direction(match) or -1)
+    return periods.rolling(clock, count, step, _direction(match) or -1)
 
 
 def rolling_hours(match: Match, clock: Clock) -> Period:
