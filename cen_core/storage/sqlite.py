@@ -46,6 +46,15 @@ async def open_log(settings: Settings, name: str, *, create: bool) -> "SqliteLog
     return log
 
 
+async def stored_names(home: Path) -> list[bytes]:
+    """Return the name that each vault's file holds."""
+    names: list[bytes] = []
+    for path in sorted((home / "vaults").glob("*.db")):
+        async with aiosqlite.connect(path, timeout=BUSY_SECONDS) as connection:
+            names += (row[0] for row in await connection.execute_fetchall("SELECT name FROM vault"))
+    return names
+
+
 class SqliteLog:
     """The `Log` of one file."""
 
