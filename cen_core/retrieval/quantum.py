@@ -1,0 +1,90 @@
+"""L3, quantum ranking: a memory is a unit vector, and a block of memories is the mixed state mean(|psi><psi|)."""
+
+import numpy as np
+
+from cen_core.columns import Floats, Rows
+from cen_core.retrieval.hybrid import Recall, Signals
+
+BLOCK = 3
+
+
+def born(query: Floats, states: Floats) -> Floats:
+    """Return the Born probability F = |<q|psi>|^2 of each state."""
+    probabilities: Floats = (states @ query) ** 2
+    return probabilities
+
+
+def information_distance(probabilities: Floats) -> Floats:
+    """Return the angle arccos sqrt(F) between two states."""
+    angles: Floats = np.arccos(np.sqrt(probabilities.clip(0, 1)))
+    return angles
+
+
+def entropy(states: Floats, weights: Floats | None = None) -> Floats:
+    """Return S = -sum(lambda ln lambda) of the mixture of the states in the last two axes, even unless weighted.
+
+    The k x k Gram matrix has the spectrum of the d x d density matrix, and its eigenvalues cost next to nothing.
+    """
+    count = states.shape[-2]
+    scaled = states * np.sqrt(np.full(count, 1 / max(count, 1)) if weights is None else weights)[:, None]
+    spectrum = np.linalg.eigvalsh(scaled @ scaled.swapaxes(-1, -2)).clip(min=1e-12)
+    entropies: Floats = -(spectrum * np.log(spectrum)).sum(-1)
+    return entropies
+
+
+def mutual_information(first: Floats, second: Floats) -> float:
+    """Return the Holevo quantity S(mixture) - mean S(parts) of two blocks, drawn evenly.
+
+    It is I(A:B) of the state that records which block was drawn: 0 if they cannot be told apart, ln 2 if unrelated.
+    """
+    weights = np.concatenate([np.full(len(block), 0.5 / len(block)) for block in (first, second)])
+    return max(0.0, float(entropy(np.concatenate([first, second]), weights) - (entropy(first) + entropy(second)) / 2))
+
+
+def signals(recall: Recall, rows: Rows, counts: Floats, scores: Floats) -> Signals:
+    """Return what each row adds to the block of those that score above it, so that the block covers the question."""
+    order = np.argsort(-scores, kind="stable")
+    block = order[:BLOCK]
+    above = np.argsort(order)[:, None] > np.arange(len(block))
+    held = counts > 0
+    found = {
+        "uncovered": recall.coverage(held & ~(above @ held[block])),
+        "beyond_first": recall.coverage(held & ~(above[:, :1] @ held[block[:1]])),
+        "part": _best_part(recall, counts),
+    }
+    if recall.vector is None or recall.index.vectors is None:
+        return found
+    vectors = recall.index.vectors
+    found["born"] = (probabilities := born(recall.vector, states := vectors.get(rows))) - probabilities.max()
+    # What all candidates share says nothing of which to choose.
+    mean = states.mean(0)
+    states, query = _unit(states - mean), _unit(recall.vector - mean)
+    overlaps = states @ states[block].T
+    found["distinct"] = states @ query
+    found["residual"] = states @ query - overlaps[:, 0] * (states[block[0]] @ query) * above[:, 0]
+    others = order[None, : len(block)] != np.arange(len(rows))[:, None]
+    found["entangled"] = (overlaps * others).sum(1) / others.sum(1).clip(min=1)
+    found["repeats"] = _alikeness((overlaps * above).max(1))
+    return found
+
+
+def _alikeness(overlaps: Floats) -> Floats:
+    """Return 1 - I / ln 2 for pairs of pure states with these overlaps, whose mixture has the spectrum (1 +- c) / 2."""
+    spectrum = np.stack([1 + overlaps, 1 - overlaps]).clip(min=1e-9) / 2
+    alike: Floats = 1 + (spectrum * np.log2(spectrum)).sum(0)
+    return alike
+
+
+def _best_part(recall: Recall, counts: Floats) -> Floats:
+    """Return how well each row answers one of the query's questions, against the row that answers that one best."""
+    query = recall.query
+    if not query.parts:
+        return np.zeros(len(counts))
+    matches = np.stack([recall.coverage(counts * np.isin(query.terms, part)) for part in query.parts])
+    shares: Floats = (matches / matches.max(1, keepdims=True).clip(min=1e-9)).max(0) ** 2
+    return shares
+
+
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6)
+    return units

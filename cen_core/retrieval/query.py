@@ -1,0 +1,96 @@
+"""What a query asks: its terms, whom it names, and the time that it is about."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from cen_core.columns import Names
+from cen_core.language.cues import Cue
+from cen_core.language.times import find_times
+from cen_core.language.tokens import pattern, terms
+
+_MOST_TERMS = 128
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    topic: str
+    """The text without the speakers that it names, which is what is embedded."""
+    terms: list[str]
+    parts: list[list[str]]
+    """The terms of each question, where there are several."""
+    speakers: dict[int, float]
+    """Those whom it is about, by number, each with how surely."""
+    speaker_terms: list[str]
+    window: tuple[float, float] | None
+    only_time: bool
+    """Whether it asks what was said at some time, and nothing more."""
+
+    def has(self, cue: Cue) -> bool:
+        return cue.search(self.text) is not None
+
+
+def parse(text: str, now: datetime, speakers: Names) -> Query:
+    """Return the query that `text` makes in a vault with these speakers. Relative times count from `now`."""
+    phrases = find_times(text, now)
+    window = None
+    if phrases:
+        window = (
+            min(each.since.timestamp() if each.since else -math.inf for each in phrases),
+            max(each.until.timestamp() if each.until else math.inf for each in phrases),
+        )
+    timeless = wording = text
+    for phrase in reversed(phrases):
+        timeless = f"{timeless[: phrase.start]} {timeless[phrase.end :]}"
+        if phrase.relative:  # Another day's "last week" is another week, but a date may stand in a memory as it is.
+            wording = f"{wording[: phrase.start]} {wording[phrase.end :]}"
+    named = _named(text, speakers)
+    topic = text
+    if named and terms(_without(wording, named)):
+        topic, wording = _without(text, named), _without(wording, named)
+    parts = [_distinct(part) for part in Cue.SECOND_QUESTION.split(wording)]
+    return Query(
+        text=text,
+        topic=topic,
+        terms=_distinct(wording),
+        parts=parts if len(parts) > 1 and all(parts) else [],
+        speakers=dict.fromkeys(named, 1.0) or _addressed(text, speakers),
+        speaker_terms=_distinct(" ".join(speakers.names[number] for number in named)),
+        window=window,
+        only_time=bool(phrases) and not terms(Cue.RECALLING.remove(timeless)),
+    )
+
+
+def _distinct(text: str) -> list[str]:
+    return list(dict.fromkeys(terms(text)))[:_MOST_TERMS]
+
+
+def _named(text: str, speakers: Names) -> dict[int, re.Pattern[str]]:
+    """Return the speakers that the text names, in full or by first name, each with the pattern that found it."""
+    folded, named = text.casefold(), {}
+    for number, name in enumerate(speakers.names):
+        first = name.split()[0]
+        if first in folded and name not in ("user", "assistant") and (len(first) > 1 or not first.isascii()):
+            # A name that is also a common word, such as Will, counts only with its capital.
+            forms = f"(?i:{re.escape(name)}|{re.escape(first)})" if terms(first) else re.escape(first.title())
+            found = re.compile(rf"(?<![A-Za-z0-9])(?:{forms})(?![A-Za-z0-9])(?:['’]s)?")
+            if found.search(text):
+                named[number] = found
+    return named
+
+
+def _without(text: str, named: dict[int, re.Pattern[str]]) -> str:
+    for name in named.values():
+        text = name.sub(" ", text)
+    return pattern(r"\s+").sub(" ", text).strip()
+
+
+def _addressed(text: str, speakers: Names) -> dict[int, float]:
+    """Between a user and an assistant, "I" and "you" hint at whose turn holds the answer."""
+    user, assistant = speakers.find("user"), speakers.find("assistant")
+    mine, yours = Cue.FIRST_PERSON.search(text), Cue.SECOND_PERSON.search(text)
+    if user is None or assistant is None or bool(mine) == bool(yours):
+        return {}
+    return {user if mine else assistant: 0.5}

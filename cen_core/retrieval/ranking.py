@@ -1,0 +1,121 @@
+"""L1 to L3 add up to one score: each layer gives named signals, and `weights.json` says what each is worth."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from cen_core.columns import NONE, Floats, Mask, Rows
+from cen_core.retrieval import hybrid, quantum
+from cen_core.retrieval.amplify import Spread
+from cen_core.retrieval.hybrid import Recall, Signals
+from cen_core.retrieval.index import Index
+from cen_core.retrieval.query import Query
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+POOL = 50
+L1, L2, L3, L4 = "L1_hybrid", "L2_amplify", "L3_quantum", "L4_guard"
+
+_STRENGTH = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    """What `training/ranking` fitted. A signal has a weight for standalone memories and one for turns of a dialogue."""
+
+    signals: Mapping[str, tuple[float, float]]
+    answerable: Mapping[str, float]
+
+    def score(self, signals: Signals, in_dialogue: Mask) -> Floats:
+        both = np.array([self.signals.get(name, (0, 0)) for name in signals]).T @ np.array(list(signals.values()), float)
+        return np.where(in_dialogue, both[1], both[0])
+
+
+@cache
+def shipped_weights() -> Weights:
+    return Weights(**json.loads(WEIGHTS.read_bytes()))
+
+
+class Stopwatch:
+    """Milliseconds for each layer."""
+
+    def __init__(self) -> None:
+        self.timings: dict[str, float] = {}
+
+    @contextmanager
+    def __call__(self, layer: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.timings[layer] = self.timings.get(layer, 0) + 1000 * (time.perf_counter() - began)
+
+
+@dataclass(slots=True)
+class Ranking:
+    """The candidate passages, with each layer's signals and its share of their scores."""
+
+    recall: Recall
+    spread: Spread | None
+    rows: Rows
+    counts: Floats
+    in_dialogue: Mask
+    signals: dict[str, Signals] = field(default_factory=dict)
+    shares: dict[str, Floats] = field(default_factory=dict)
+
+    @property
+    def scores(self) -> Floats:
+        return sum(self.shares.values(), np.zeros(len(self.rows)))
+
+    def add(self, layer: str, signals: Signals, weights: Weights) -> None:
+        self.signals[layer] = signals
+        self.shares[layer] = weights.score(signals, self.in_dialogue)
+
+    def order(self) -> Rows:
+        """Return the places in `rows` of each atom's best passage, the best first and, of equals, the latest."""
+        index = self.recall.index
+        places = np.lexsort((-index.moments(self.rows), -self.scores))
+        _, firsts = np.unique(index.atom[self.rows[places]], return_index=True)
+        return places[np.sort(firsts)]
+
+
+def rank(
+    index: Index,
+    query: Query,
+    vector: Floats | None,
+    *,
+    allowed: Mask | None = None,
+    pool: int = POOL,
+    amplify: bool = True,
+    refine: bool = True,
+    weights: Weights | None = None,
+    stopwatch: Stopwatch | None = None,
+) -> Ranking:
+    """Score the `allowed` passages that match the query or, with `amplify` (L2), are near a match. `refine` is L3."""
+    weights, stopwatch = weights or shipped_weights(), stopwatch or Stopwatch()
+    with stopwatch(L1):
+        recall = Recall(index, query, vector, allowed, pool)
+    rows, spread = recall.seeds, None
+    if amplify and len(rows):
+        with stopwatch(L2):
+            spread = Spread(recall)
+            rows = np.union1d(rows, spread.rows if allowed is None else spread.rows[allowed[spread.rows]])
+    with stopwatch(L1):
+        in_dialogue = (index.before(rows) != NONE) | (index.after(rows) != NONE)
+        ranking = Ranking(recall, spread, rows, recall.postings.table(rows), in_dialogue)
+        if not len(rows):
+            return ranking
+        ranking.add(L1, hybrid.signals(recall, rows, ranking.counts) | {"bias": np.ones(len(rows))}, weights)
+        if strengths := index.ledger.strengths:
+            known = (strengths.get(index.ledger.atoms.ids[atom]) for atom in index.atom[rows].tolist())
+            ranking.shares[L1] += _STRENGTH * np.array([each.value if each else 0 for each in known])
+    if spread:
+        with stopwatch(L2):
+            ranking.add(L2, spread.signals(rows, ranking.counts), weights)
+    if refine:
+        with stopwatch(L3):
+            ranking.add(L3, quantum.signals(recall, rows, ranking.counts, ranking.scores), weights)
+    return ranking
