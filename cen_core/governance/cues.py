@@ -9,7 +9,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Cues:
-    """One language's patterns. Groups: `head` is what precedes the cue, `old` and `new` are the two values."""
+    """One language's patterns. Groups: `head` is what precedes the cue, `old` and `new` are the two values.
+
+    A group `owner` is a part of the head that stands apart from it.
+    """
 
     any_cue: str
     """Matches wherever one of `negation`, `ended`, `contrast` or `change` could."""
@@ -61,7 +64,10 @@ _FROM_TO = r"from (?P<old>{}.+?) (?:up |down |over )?to (?P<new>.+)"
 _PERFECT = r"(?: (?:has|have))?(?: (?:just|now|recently))?(?: (?:been|was|were|got))?"
 
 ENGLISH = Cues(
-    any_cue=r"\b(?:not|no|never|cannot|instead|rather than|used to|from|dont|doesnt|isnt|cant)\b|n['’]t\b",
+    any_cue=(
+        r"\b(?:not|no|never|cannot|instead|rather than|used to|from|dont|doesnt|isnt|cant)\b|n['’]t\b"
+        r"|\(was |\b(?:now (?:it )?is|is now|it's now|now it's)\b"
+    ),
     lead_in=(
         r"(?:(?:actually|correction|update|note|sorry|oops|oh|no|wait|well|ok|okay|fyi|btw|by the way|in fact|my bad"
         r"|my mistake|typo|to be clear|(?:quick|small) (?:correction|update)|(?:i|that) (?:was|is) wrong|i misspoke"
@@ -70,8 +76,8 @@ ENGLISH = Cues(
     hedge=(
         r"\?|\b(?:if|unless|whether|wish|hopes?|hoping|suppose|imagine|maybe|perhaps|probably|might|could|would|will"
         r"|may (?:not|no|be|have)|going to|(?:plans?|planning|wants?) to|apparently|supposedly|rumou?r|heard|kidding"
-        r"|joking|i (?:think|guess)|not sure|today|tonight|yesterday|tomorrow|this (?:time|morning|evening|week)"
-        r"|some|sometimes|not (?:only|just)|yet)\b"
+        r"|joking|i (?:think|guess)|not sure|today|tonight|tomorrow|this (?:time|morning|evening|week)"
+        r"|some|sometimes|not (?:only|just)|yet)\b|^(?!.* from .* to ).*\byesterday\b"
         r"|^(?:is|are|was|were|do|does|did|has|have|can|should|why|what|when|who|how)\b(?! not\b)"
     ),
     vague=r"(?:he|she|it|they|his|her|its|their|this|that|these|those|someone|one|an?)\b",
@@ -87,11 +93,11 @@ ENGLISH = Cues(
         r"|^(?:but )?(?:on|in|at|when|while|during|after|before|with|without|according|says?)\b"
     ),
     successor=(
-        rf"(?:(?:but |and )?(?:now )?(?:it|the new one){_PERFECT} (?:is|was|{_CHANGED} to)|but(?: rather)?|{_CHANGED} to)"
-        r" (?P<new>.+)"
+        rf"(?:(?:but |and )?(?:now )?(?:it|the new one){_PERFECT} (?:is|was|{_CHANGED} to)|but(?: rather)?"
+        rf"|{_CHANGED} to) (?P<new>.+)"
     ),
     contrast=(
-        r"(?P<head>.+?)(?:,| [—–-]|,? and|;) (?:not|no longer) (?P<old>.+)",
+        r"(?P<head>.+?)(?:(?:,| [—–-]|,? and|;) | \()(?:not|no longer) (?P<old>.+)",
         r"(?P<head>.+ (?:is|are|was) (?:(?!do |does |but ).)+?)(?<! do)(?<! does) not (?P<old>.+)",
         rf"(?!.*{_PAST}(?<!posted)(?<!stored)(?<!hosted))(?P<head>.+?),? (?:instead of|rather than) (?P<old>.+)",
     ),
@@ -99,6 +105,11 @@ ENGLISH = Cues(
         rf"(?P<head>.+?){_PERFECT} {_CHANGED} {_FROM_TO.format('')}",
         rf"(?:i|we){_PERFECT} (?:{_CHANGED}|{_SHIFTED}) (?P<head>(?:the|my|our) .+?) {_FROM_TO.format('')}",
         rf"(?P<head>.+?){_PERFECT} {_SHIFTED}(?: up| down)? {_FROM_TO.format('(?=[$€£¥]?[0-9])')}",
+        rf"(?P<owner>.+?){_PERFECT} {_CHANGED} (?:his|her|their) (?P<head>.+?) {_FROM_TO.format('')}",
+        rf"(?P<head>.+?){_PERFECT} {_CHANGED} to (?P<new>.+?)(?:,? from|[,;] (?:it is )?(?:not|no longer)) (?P<old>.+)",
+        r"(?P<head>.+?) was (?P<old>[^,;]+?)(?: before)?[,;]?(?: but| and)? "
+        r"(?:now it is|(?:it )?is now) (?P<new>.+)",
+        r"(?P<head>.+?) is now (?P<new>.+?) \((?:it )?was (?P<old>[^,;]+)\)",
     ),
     bygone=r"\b(?:back|ago|when|once|for|in (?:19|20)\d\d)\b",
     changed=rf"\b(?:{_CHANGED}|now|no longer|any ?more|used to|these days|since|became|quit|stopped|left|from now)\b",
@@ -120,14 +131,14 @@ ENGLISH = Cues(
 _CHINESE_CHANGE = (
     r"(?:改|换|更换|更改|变更|修改|调整|调|变|搬|迁移|迁|切换|升级|涨|降|提高|降低|增加|减少|推迟|提前|挪|更新)"
 )
-_ALREADY = r"(?:现在|现|目前)?(?:已经|已)?"
+_ALREADY = r"(?:现在|现|目前|昨天|最近|刚刚?)?(?:已经|已)?"
 
 CHINESE = Cues(
     any_cue=r"[不没从由非]|以前|曾经|原来|原先",
     lead_in=r"(?:(?:(?:你|我|之前|刚才|上次){0,2}(?:[说记看写打搞弄]错字?了|记岔了|(?:说得)?不对|更正|纠正|更新|抱歉|不好意思|对了|不|哦)(?:一下)?[,:!。] ?)|其实,?|实际上,?)+",
     hedge=(
         r"\?|[吗呢吧][。!]?$|(.)[不没]\1|是否|如果|要是|假如|假设|万一|的话|希望|但愿|打算|计划[从把不]|准备[从把不]|考虑|可能|也许|或许|好像"
-        r"|听说|据说|开玩笑|想[从把不]|今天|今晚|昨天|明天|这次|这周|本周|暂时|有时|偶尔|有些|有的|不(?:仅|只|但|光|一定)|还[不没]|为什么|怎么"
+        r"|听说|据说|开玩笑|想[从把不]|今天|今晚|昨天(?!.*[从由])|明天|这次|这周|本周|暂时|有时|偶尔|有些|有的|不(?:仅|只|但|光|一定)|还[不没]|为什么|怎么"
     ),
     vague=r"[他她它这那]|有人",
     negation=r"(?<!差)(?<!对)(?:并不|不)(?![再错过少久同断管锈动])|没有?|并非",
@@ -138,7 +149,9 @@ CHINESE = Cues(
     successor=rf"(?:而是|应该是|{_ALREADY}是|{_ALREADY}{_CHINESE_CHANGE}[为成到至用]了?)(?P<new>.+)",
     contrast=(r"(?P<head>.+?)(?:,而?|而)(?:不是|不再是|并非|非)(?P<old>.+)", r"(?P<head>.+是.+?)不是(?P<old>.+)"),
     change=(
-        rf"(?:我们?{_ALREADY}把)?(?P<head>.+?){_ALREADY}[从由](?:原来的)?(?P<old>.+?){_CHINESE_CHANGE}[为成到至]了?(?P<new>.+)",
+        rf"(?:我们?{_ALREADY}把)?(?P<head>.+?){_ALREADY}[从由](?:原来的)?(?P<old>.+?)"
+        rf"{_CHINESE_CHANGE}[为成到至]了?(?P<new>.+)",
+        rf"(?P<head>.+?){_ALREADY}{_CHINESE_CHANGE}[为成到至]了?(?P<new>[^,]+),(?:已经)?不再?是(?P<old>[^,]+)",
     ),
     bygone=r"回|过",
     changed=rf"{_CHINESE_CHANGE}[为成到至了]|现在|如今|不再|已经|以前|辞职|戒了",
@@ -146,6 +159,6 @@ CHINESE = Cues(
     detail=r"(?P<detail> (?:每 (?:个 )?(?:天|晚|周|月|年)(?: [一二三四五六日末])?(?: (?:早 上|晚 上|中 午|下 午))?|一 直|平 时|经 常|统 一|正))",
     implied={"没": ("有",), "没有": ("有",), "并非": ("be",)},
     fillers=_words("的 都 在"),
-    links=_words("be 用 使 住 为 于 定"),
+    links=_words("be 用 使 住 为 于 定 把"),
     circumstances=_words("时 和 或"),
 )

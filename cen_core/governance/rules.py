@@ -32,8 +32,15 @@ _SPELLINGS = (
     (r"(?<=\bit)'s(?= (?:been|changed|moved)\b)", " has"),
     (r"(?:(?<=\bit)|(?<=\bthat))'s\b|'s(?= no[t ])", " is"),
     (r"(?<=\d),(?=\d{3}(?!\d))", ""),
+    (r"(?<![\d-])(\d{3})[- ](\d{3,4})[- ](\d{4})(?![\d-])", r"\1\2\3"),
+    # An announcement before the correction itself: "the port has changed: it is 8080, not 80".
+    (r" (?:has )?changed ?[,:;.—–-] ?it(?= is\b)|(?:已经?)?[换变改]了[,:](?=不再?是|现在是)", ""),
+    # Before a long number, these all name the same thing.
+    (r"\b(?:new )?(?:(?:cell ?|mobile |tele)?phone(?: number)?|mobile(?: number)?)\b(?=.*\d{7})", "phone"),
+    (r"(?:(?<='s )|(?<=\bmy ))(?:new )?number\b(?=.*\d{7})", "phone"),
+    (r"新?(?:手机|电话)(?:号码?)?(?=.*\d{7})", "电话"),
 )
-_UNSAID = r"'s\b|\b(?:any (?:more|longer)|these days|after all|at all)\b|现在|目前|已经|其实|了(?= *$)"
+_UNSAID = r"'s\b|\b(?:any (?:more|longer)|these days|after all|at all)\b|现在|目前|已经|其实|应该(?=是)|了(?= *$)"
 _SAME_WORD = {"am": "be", "is": "be", "are": "be", "是": "be", "were": "was", "has": "have", "my": "i", "our": "we"}
 
 
@@ -172,7 +179,8 @@ def _read_change(text: str, cues: Cues) -> _Reading | None:
         clauses = _clauses(found["new"], cues)
         if not clauses or _compiled(cues.bygone).search(found["new"]):
             return _Reading()
-        head, old, new = (_words(part, cues) for part in (found["head"], found["old"], clauses[0]))
+        subject = f"{found.groupdict().get('owner', '')} {found['head']}"
+        head, old, new = (_words(part, cues) for part in (subject, found["old"], clauses[0]))
         if head and old and new:
             return _Reading(_Claim(head + new, loose=True), _Claim(head + old, Clash.TEMPORAL, loose=True))
     return None

@@ -1,6 +1,6 @@
 """The Chinese time rules. Text has no spaces between words, so most rules also name the words they must not cut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date
 
@@ -248,67 +248,87 @@ def _single_day(_match: Match, period: Period, _clock: Clock) -> Period | None:
     return period if period.days == 1 else None
 
 
-_CORES = (
-    Core(
-        r"(?P<name>大前|大后|(?<![以之目当提此从先年月日周])前(?!晚)|昨|(?<![如至当])今|(?<![说证表声发聪文透注写标查])明|"
-        r"(?<![以之然最此今随往前年月日周])后(?=天))(?:天(?![性生赋]|[的地]努力)|日|儿个?|晚|早|夜|晨)",
-        lambda match, clock: periods.calendar_unit(clock, Unit.DAY, _NAMED_DAYS[match["name"]]),
+_CORES = {
+    "天|日|儿|晚|早|夜|晨": (
+        Core(
+            r"(?P<name>大前|大后|(?<![以之目当提此从先年月日周])前(?!晚)|昨|(?<![如至当])今|(?<![说证表声发聪文透注写标查])明|"
+            r"(?<![以之然最此今随往前年月日周])后(?=天))(?:天(?![性生赋]|[的地]努力)|日|儿个?|晚|早|夜|晨)",
+            lambda match, clock: periods.calendar_unit(clock, Unit.DAY, _NAMED_DAYS[match["name"]]),
+        ),
     ),
-    Core(rf"{_COUNT}(?:小时|分钟|钟头)[之以]?前", lambda _, clock: periods.one_day(clock.today)),
-    Core(
-        rf"{_WHICH}(?P<unit>{_WEEK}(?![期围边年岁到转]\B)|月(?![饼亮子薪租球])份?|季度)",
-        lambda match, clock: periods.calendar_unit(clock, _UNITS[match["unit"].rstrip("份")], _offset(match)),
+    "小时|分钟|钟头": (Core(rf"{_COUNT}(?:小时|分钟|钟头)[之以]?前", lambda _, clock: periods.one_day(clock.today)),),
+    "周|星期|礼拜|月|季度": (
+        Core(
+            rf"{_WHICH}(?P<unit>{_WEEK}(?![期围边年岁到转]\B)|月(?![饼亮子薪租球])份?|季度)",
+            lambda match, clock: periods.calendar_unit(clock, _UNITS[match["unit"].rstrip("份")], _offset(match)),
+        ),
     ),
-    Core(rf"{_WHICH}{_WEEK}(?:的?{_WEEK})?{_WEEKDAY}", _named_weekday),
-    Core(rf"(?<![\d{_NUMERAL}几半每个]){_WEEK}{_WEEKDAY}(?<!末)", _named_weekday),
-    Core(r"周(?P<weekday>末)", _named_weekday, Needs.AFFIX),
-    Core(rf"(?!0\d年){_COUNT}{_UNIT}(?:{_EARLIER}|(?P<later>{_LATER}))", _away),
-    Core(
-        r"(?:最近|(?<![将接靠附])近|过去|(?<![提以之目])前(?!一)|(?<!每)这|(?P<ahead>未来|接下来|今后))的?这? ?"
-        rf"{_COUNT}{_UNIT}(?:以?来(?![的了过])|以?内|里)?",
-        _rolling,
+    "周|星期|礼拜": (
+        Core(rf"{_WHICH}{_WEEK}(?:的?{_WEEK})?{_WEEKDAY}", _named_weekday),
+        Core(rf"(?<![\d{_NUMERAL}几半每个]){_WEEK}{_WEEKDAY}(?<!末)", _named_weekday),
+        Core(r"周(?P<weekday>末)", _named_weekday, Needs.AFFIX),
     ),
-    Core(r"前些(?:天|日子)", lambda _, clock: periods.rolling(clock, 1, Unit.MONTH, -1)),
-    Core(_YEAR, _whole_year),
-    Core(
-        rf"{_FRESH}(?P<year>{_YEAR_NUMBER})(?P<years>)(?={_THROUGH}(?:{_YEAR_NUMBER})年)",
-        _whole_year,
-        Needs.AFFIX,
+    "天|日|周|星期|礼拜|月|季度|年": (
+        Core(rf"(?!0\d年){_COUNT}{_UNIT}(?:{_EARLIER}|(?P<later>{_LATER}))", _away),
+        Core(
+            r"(?:最近|(?<![将接靠附])近|过去|(?<![提以之目])前(?!一)|(?<!每)这|(?P<ahead>未来|接下来|今后))的?这? ?"
+            rf"{_COUNT}{_UNIT}(?:以?来(?![的了过])|以?内|里)?",
+            _rolling,
+        ),
     ),
-    Core(rf"(?:上个?世纪|20世纪)?{_FRESH}(?P<year>(?:19|20)?\d0|[二三四五六七八九]十)年代", _decade),
-    Core(rf"{_IN_YEAR}(?:(?<![周期拜])(?P<first>{_MONTH_NUMBER}){_THROUGH})?{_MONTH}", _named_months),
-    Core(
-        rf"{_IN_YEAR}{_MONTH} ?(?P<day>{_DAY_NUMBER})(?:{_THROUGH}(?P<last>{_DAY_NUMBER}))?"
-        r"(?: ?[日号]|(?=[ ,。?!到至]|\Z))",
-        _named_date,
+    "前些": (Core(r"前些(?:天|日子)", lambda _, clock: periods.rolling(clock, 1, Unit.MONTH, -1)),),
+    "年": (
+        Core(_YEAR, _whole_year),
+        Core(
+            rf"{_FRESH}(?P<year>{_YEAR_NUMBER})(?P<years>)(?={_THROUGH}(?:{_YEAR_NUMBER})年)",
+            _whole_year,
+            Needs.AFFIX,
+        ),
+        Core(rf"(?:上个?世纪|20世纪)?{_FRESH}(?P<year>(?:19|20)?\d0|[二三四五六七八九]十)年代", _decade),
+        Core(rf"{_IN_YEAR}(?P<half>[上下])个?半年", _half_year),
     ),
-    Core(
-        r"(?<![\w./:#-])(?P<year>(?:19|20)\d\d)(?P<mark>[-/.])(?P<month>[01]?\d)(?P=mark)(?P<day>[0-3]?\d)"
-        r"(?![\w/]|[.-]\w)",
-        _numeric_date,
+    "月": (
+        Core(rf"{_IN_YEAR}(?:(?<![周期拜])(?P<first>{_MONTH_NUMBER}){_THROUGH})?{_MONTH}", _named_months),
+        Core(
+            rf"{_IN_YEAR}{_MONTH} ?(?P<day>{_DAY_NUMBER})(?:{_THROUGH}(?P<last>{_DAY_NUMBER}))?"
+            r"(?: ?[日号]|(?=[ ,。?!到至]|\Z))",
+            _named_date,
+        ),
+        Core(r"(?P<half>[上下])半个?月", _half_month),
     ),
-    Core(rf"{_IN_YEAR}(?:第?(?P<nth>[一二三四1-4])季度|(?<=[年 ])q(?P<q>[1-4])\b)", _quarter),
-    Core(rf"{_IN_YEAR}(?P<half>[上下])个?半年", _half_year),
-    Core(r"(?P<half>[上下])半个?月", _half_month),
-    Core(rf"{_FRESH}(?P<day>{_DAY_NUMBER})[日号]{_NOT_A_DATE}", _day_of_month, Needs.RANGE),
-    Core(rf"(?:{_YEAR}的?|{_WHICH})(?P<season>[春夏秋冬])(?:[天季]|(?![节游晚运装令]))", _season),
-    Core(rf"{_YEAR}的?(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday),
-    Core(rf"{_IN_YEAR}(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday, Needs.AFFIX),
-    Core(
-        rf"(?<![\d{_NUMERAL}每个成青少中老童])(?P<unit>[年月])(?P<part>[初底末])(?![一二三四五六七八九十中薪])",
-        _edge_of_unit,
+    "YYYY": (
+        Core(
+            r"(?<![\w./:#-])(?P<year>(?:19|20)\d\d)(?P<mark>[-/.])(?P<month>[01]?\d)(?P=mark)(?P<day>[0-3]?\d)"
+            r"(?![\w/]|[.-]\w)",
+            _numeric_date,
+        ),
     ),
-    Core(
-        rf"{_FRESH}(?P<day>{_DAY_NUMBER}) ?(?:号{_NOT_A_DATE}|(?<=[\d十])日(?![游元内均线]))",
-        _day_of_month,
-        Needs.AFFIX,
+    "季度|q": (Core(rf"{_IN_YEAR}(?:第?(?P<nth>[一二三四1-4])季度|(?<=[年 ])q(?P<q>[1-4])\b)", _quarter),),
+    "日|号": (
+        Core(rf"{_FRESH}(?P<day>{_DAY_NUMBER})[日号]{_NOT_A_DATE}", _day_of_month, Needs.RANGE),
+        Core(
+            rf"{_FRESH}(?P<day>{_DAY_NUMBER}) ?(?:号{_NOT_A_DATE}|(?<=[\d十])日(?![游元内均线]))",
+            _day_of_month,
+            Needs.AFFIX,
+        ),
+        Core(
+            rf"{_FRESH}(?<![A-Za-z路街巷弄道栋])(?P<day>{_DAY_NUMBER})(?:号|(?<=\d)日)"
+            rf"(?={_TIME_OF_DAY}|[我你他她]|[要去有]|开会|发生|出发|那)",
+            _day_of_month,
+        ),
     ),
-    Core(
-        rf"{_FRESH}(?<![A-Za-z路街巷弄道栋])(?P<day>{_DAY_NUMBER})(?:号|(?<=\d)日)"
-        rf"(?={_TIME_OF_DAY}|[我你他她]|[要去有]|开会|发生|出发|那)",
-        _day_of_month,
+    "春|夏|秋|冬": (Core(rf"(?:{_YEAR}的?|{_WHICH})(?P<season>[春夏秋冬])(?:[天季]|(?![节游晚运装令]))", _season),),
+    "|".join(_HOLIDAYS): (
+        Core(rf"{_YEAR}的?(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday),
+        Core(rf"{_IN_YEAR}(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday, Needs.AFFIX),
     ),
-)
+    "年|月": (
+        Core(
+            rf"(?<![\d{_NUMERAL}每个成青少中老童])(?P<unit>[年月])(?P<part>[初底末])(?![一二三四五六七八九十中薪])",
+            _edge_of_unit,
+        ),
+    ),
+}
 
 _INNER = (
     Affix(rf"的?(?P<day>{_DAY_NUMBER})(?:号{_NOT_A_DATE}|日)", _nth_day, follows=True),
@@ -356,16 +376,18 @@ _DECOYS = (
 )
 
 
-def _has_cue(text: str) -> bool:
-    cue = (
-        r"[天日号周月年昨今春夏秋冬节旦]|明[晚早儿夜晨]|星期|礼拜|季度|[时钟头][之以]?前|"
-        r"国庆|圣诞|五一|十一|平安夜|\d[-/.]\d"
-    )
-    return compiled(cue).search(text) is not None
+_CUE = "|".join(_CORES).replace("YYYY", r"\d\d\d\d[-/.]")
+
+
+def _find_cues(text: str) -> Iterator[tuple[str, int]]:
+    for match in compiled(_CUE).finditer(text):
+        yield "YYYY" if match[0][0].isdigit() else match[0].lower(), match.start()
 
 
 CHINESE = Grammar(
-    has_cue=_has_cue,
+    find_cues=_find_cues,
+    word_start=r"[^ ,。]",
+    reach=20,
     cores=_CORES,
     inner=_INNER,
     outer=_OUTER,

@@ -59,17 +59,14 @@ def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhras
     memory's own text, it is the coming one if the sentence speaks of the future. Durations, recurring times and
     impossible dates give no phrase. Never raises.
     """
-    if text.isascii():
-        grammars = [ENGLISH] if ENGLISH.has_cue(text) else []
-    else:
-        text = text.translate(_FOLDED)
-        grammars = [grammar for grammar in (CHINESE, ENGLISH) if grammar.has_cue(text)]
-    if not grammars:
+    grammars = (ENGLISH,) if text.isascii() else (CHINESE, ENGLISH)
+    text, places = _single_spaced(text if text.isascii() else text.translate(_FOLDED))
+    matched = [(grammar, cores) for grammar in grammars if (cores := _find_cores(text, grammar))]
+    if not matched:
         return []
-    text, places = _single_spaced(text)
     zone = str(now.tzinfo)
     clock = Clock(now.date(), past, False, zone.startswith(_SOUTHERN_ZONES), zone.startswith(_DAY_FIRST_ZONES))
-    readings = _leftmost_longest(reading for grammar in grammars for reading in _read(text, grammar, clock))
+    readings = _leftmost_longest(reading for grammar, cores in matched for reading in _read(cores, grammar, clock))
     return [
         TimePhrase(
             places[reading.start],
@@ -102,14 +99,18 @@ def _leftmost_longest(readings: Iterable[_Reading]) -> list[_Reading]:
     return kept
 
 
-def _read(text: str, grammar: Grammar, clock: Clock) -> list[_Reading]:
-    text = compiled(grammar.decoys).sub(lambda decoy: "*" * len(decoy[0]), text)
-    cores = _leftmost_longest(
-        reading
-        for core in grammar.cores
-        for match in compiled(core.pattern).finditer(text)
-        if (reading := _read_core(core, match, grammar, clock))
-    )
+def _find_cores(text: str, grammar: Grammar) -> list[tuple[Core, Match]]:
+    """The cores that may make a phrase, matched in the text with its decoys blanked out."""
+    found = grammar.find_cores(text)
+    if not found or (len(found) == 1 and found[0][0].needs is Needs.RANGE):
+        return []
+    text, decoys = compiled(grammar.decoys).subn(lambda decoy: "*" * len(decoy[0]), text)
+    return grammar.find_cores(text) if decoys else found
+
+
+def _read(found: Sequence[tuple[Core, Match]], grammar: Grammar, clock: Clock) -> list[_Reading]:
+    text = found[0][1].string
+    cores = _leftmost_longest(filter(None, (_read_core(core, match, grammar, clock) for core, match in found)))
     grown = _leftmost_longest(_grow(text, reading, grammar) for reading in cores)
     linked: list[_Reading] = []
     for reading in grown:

@@ -5,10 +5,11 @@ A phrase is a core ("June"), grown by inner affixes ("the first week of"), perha
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
+from itertools import repeat
 
 from cen_core.language.times.periods import Clock, Period
 
@@ -47,13 +48,18 @@ class Affix:
     """Whether these words are enough for a core that needs an affix."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Grammar:
     """One language's rules. Patterns ignore case unless they say otherwise."""
 
-    has_cue: Callable[[str], bool]
-    """A fast test that passes every text with a phrase."""
-    cores: tuple[Core, ...]
+    cores: Mapping[str, tuple[Core, ...]]
+    """Keyed by their cues, joined by "|". A core is tried, and compiled, only where one of its cues stands."""
+    find_cues: Callable[[str], Iterable[tuple[str, int]]]
+    """Gives each cue in a text with its offset. This is all that most texts cost."""
+    word_start: str
+    """Matches where a core may start."""
+    reach: int
+    """The most characters by which a core may start before its cue."""
     inner: tuple[Affix, ...]
     outer: tuple[Affix, ...]
     """At most one on each side applies, the one that follows first."""
@@ -67,6 +73,33 @@ class Grammar:
     """Cues that a clause is about the future."""
     gone: str
     """Cues that a clause is about the past."""
+
+    @cached_property
+    def _keys(self) -> dict[str, list[str]]:
+        keys: dict[str, list[str]] = {}
+        for key in self.cores:
+            for cue in key.split("|"):
+                keys.setdefault(cue, []).append(key)
+        return keys
+
+    def find_cores(self, text: str) -> list[tuple[Core, Match]]:
+        """Every match of a core, in the table's order. Those of one core do not overlap."""
+        starts: dict[str, set[int]] = {}
+        for cue, place in self.find_cues(text):
+            words = compiled(self.word_start).finditer(text, max(0, place - self.reach), place + 1)
+            near = [word.start() for word in words]
+            for key in self._keys[cue]:
+                starts.setdefault(key, set()).update(near)
+        found = []
+        for key in filter(starts.__contains__, self.cores if starts else ()):
+            places = sorted(starts[key])
+            for core in self.cores[key]:
+                end = 0
+                for match in filter(None, map(compiled(core.pattern).match, repeat(text), places)):
+                    if match.start() >= end:
+                        found.append((core, match))
+                        end = match.end()
+        return found
 
 
 @cache

@@ -149,7 +149,24 @@ def test_facts_that_are_true_together_do_not_correct_each_other() -> None:
 
 def test_any_jumble_of_cues_gets_an_answer() -> None:
     generator = random.Random(0)
-    pieces = ["not", "no longer", "from", "to", "changed", "is", ",", "but", "I", "7", "不是", "从", "改到", "了", "\x00", ""]
+    pieces = [
+        "not",
+        "no longer",
+        "from",
+        "to",
+        "changed",
+        "is",
+        ",",
+        "but",
+        "I",
+        "7",
+        "不是",
+        "从",
+        "改到",
+        "了",
+        "\x00",
+        "",
+    ]
     for _ in range(2000):
         new, old = (" ".join(generator.choices(pieces, k=generator.randrange(9))) for _ in range(2))
         assert corrects(new, old) in (None, *Clash)

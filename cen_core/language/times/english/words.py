@@ -20,11 +20,11 @@ _SMALL = _numbered(
     "eighteen nineteen"
 )
 _TENS = {word: 10 * n for word, n in _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 2).items()}
-_ORDINALS = _numbered(
+ORDINALS = _numbered(
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
     "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 ) | {"thirtieth": 30}
-NUMBERS = _SMALL | _TENS | _ORDINALS | {"a": 1, "an": 1, "last": -1, "final": -1}
+NUMBERS = _SMALL | _TENS | ORDINALS | {"a": 1, "an": 1, "last": -1, "final": -1}
 VAGUE_COUNTS = {"couple": (2, 3), "few": (2, 6), "several": (2, 8), "some": (2, 8), "half": (0.5, 0.5)}
 DIRECTIONS = {
     **dict.fromkeys(("last", "past", "previous", "prior", "preceding", "recent"), -1),
@@ -83,7 +83,7 @@ MONTH = rf"(?P<month>(?:{LONG_MONTH})(?![a-z])|(?:{SHORT_MONTH})(?![a-z])(?:\.(?
 LONG_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 ANY_WEEKDAY = rf"(?P<weekday>{LONG_WEEKDAY}|mon|tues?|weds?|thu(?:rs?)?|fri|(?-i:Sat|Sun))\b"
 WEEKDAY_OR_END = rf"(?:{ANY_WEEKDAY}|weekend\b)"
-ORDINAL_WORD = rf"(?:(?:twenty|thirty)[- ])?(?:{'|'.join(_ORDINALS)})"
+ORDINAL_WORD = rf"(?:(?:twenty|thirty)[- ])?(?:{'|'.join(ORDINALS)})"
 NUMERIC_ORDINAL = r"[0-3]?\d(?:st|nd|rd|th)"
 ORDINAL = rf"(?:{NUMERIC_ORDINAL}|{ORDINAL_WORD})"
 DAY_NUMBER = rf"(?:{ORDINAL}|[0-3]?\d)"
