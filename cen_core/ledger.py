@@ -8,6 +8,7 @@ import numpy as np
 
 from cen_core.atom import Atom, Kind, Mention, Origin, person
 from cen_core.columns import NONE, Array, Blobs, Column, Ids, Names, Stored
+from cen_core.errors import InputError
 from cen_core.graph import Graph
 from cen_core.language.tokens import fold
 from cen_core.records import (
@@ -65,6 +66,8 @@ class Mentions(Stored):
         self.session = Column(np.int32)
         self.about = Column(np.int32)
         self.origin = Column(np.uint8)
+        self.horizon = Column(np.int64)
+        """The highest clock up to here. A review from before it was made on a device that lacked some of these rows."""
         self.reviewed = Column(np.bool_)
         """Whether the judge is done with it, or has no business with it."""
         self.tagged = Column(np.int32, 2)
@@ -112,7 +115,7 @@ class Ledger(Stored):
         if isinstance(record, Mention):
             self._add_mention(record)
         elif isinstance(record, Review) and (row := self.mentions.ids.find(record.mention)) is not None:
-            self.mentions.reviewed[row] = True
+            self.mentions.reviewed[row] |= record.clock >= self.mentions.horizon[row]
         else:
             self._others.append(encode(record))
             self._other_clocks.append(record.clock)
@@ -120,6 +123,13 @@ class Ledger(Stored):
 
     def find(self, atom_id: str) -> int | None:
         return self.atoms.ids.find(atom_id)
+
+    def require(self, atom_id: str, argument: str) -> int:
+        """Return the row of an id that a caller gave; raise InputError, naming the argument, if there is none."""
+        if (row := self.find(atom_id.strip().lower())) is None:
+            shown = atom_id if atom_id.startswith("at_") else "that id"
+            raise InputError(f"`{argument}`: this vault has no memory with {shown}. Use an id from a result, as at_....")
+        return row
 
     def atom(self, row: int) -> Atom:
         return self.latest(row).atom
@@ -197,6 +207,7 @@ class Ledger(Stored):
         session = self._add_session(mention)
         mentions.payload.append(encode(mention))
         mentions.clock.append(mention.clock)
+        mentions.horizon.append(max(mention.clock, mentions.horizon[row - 1] if row else 0))
         mentions.atom.append(atom)
         mentions.sibling.append(atoms.last[atom])
         mentions.moment.append(mention.moment)

@@ -1,5 +1,6 @@
 """Every setting: a key in `config.toml`, a `CEN_*` variable, or an argument, in rising order of authority."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,9 +8,10 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from cen_core.atom import Kind
 from cen_core.errors import InputError
 from cen_core.inputs import VaultName, explain
 
@@ -31,6 +33,14 @@ class Settings(BaseSettings):
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
     journal: Literal["wal", "rollback"] = "wal"
     max_open_vaults: int = Field(64, ge=1)
+    database_url: SecretStr | None = None
+
+    master_key: SecretStr | None = None
+    master_key_file: Path | None = None
+    keyring: bool = False
+    device_key: SecretStr | None = None
+    sync_folder: Path | None = None
+    sync_every: float = Field(60, gt=0)
 
     embedder: str = "ibm-granite/granite-embedding-107m-multilingual"
     judge: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
@@ -45,6 +55,9 @@ class Settings(BaseSettings):
     min_confidence: float = Field(0.3, ge=0, le=1)
     strict: bool = False
     mask_secrets: bool = True
+    never_store: tuple[str, ...] = ()
+    never_store_patterns: tuple[re.Pattern[str], ...] = ()
+    keep_days: dict[Kind, PositiveFloat] = {}
     idle_after: float = Field(60, gt=0)
 
     llm_url: str | None = Field(None, pattern=r"^https?://")

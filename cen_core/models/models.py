@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cen_core.errors import ModelError
 from cen_core.models.jobs import Job, Matrix, Pair, Role, Runner
+from cen_core.models.space import PROBES, Space
 from cen_core.settings import Settings
 
 OFF = "off"
@@ -24,6 +25,8 @@ class Models:
         self.loaded: dict[Role, str] = {}
         """The identity of each model that is up."""
         self.failures: dict[Role, str] = {}
+        self.space: Space | None = None
+        """That of the embedder, once it has been up."""
 
     def is_on(self, role: Role) -> bool:
         return str(getattr(self._settings, role)).lower() != OFF
@@ -70,7 +73,11 @@ class Models:
 
     async def _load(self, role: Role) -> None:
         try:
-            self.loaded[role] = (await asyncio.wrap_future(self._runner.submit(Job(role)))).identity
+            probes = [("document", probe) for probe in PROBES] if role is Role.EMBEDDER else []
+            answer = await asyncio.wrap_future(self._runner.submit(Job(role, probes)))
+            if probes:
+                self.space = Space.of(*answer)
+            self.loaded[role] = answer.identity
             self.failures.pop(role, None)
         except ModelError as error:
             self.failures[role] = str(error)

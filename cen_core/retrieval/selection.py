@@ -1,0 +1,146 @@
+"""Chooses from a ranking what is served and what is withheld, and puts each successor above what it succeeds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cen_core.atom import Kind
+from cen_core.clock import DAY
+from cen_core.records import QUOTES
+from cen_core.replies import Via
+from cen_core.retrieval.ranking import L1, L2, L3, Ranking
+from cen_core.retrieval.results import Candidate
+from cen_core.standing import Standing
+
+NOISE = 0.24
+"""The similarity below which a memory that shares no word with the query is not recalled."""
+
+_SOME_WORDS = 0.12
+_WITHHELD = 3
+_SELF = 3
+_CLEARLY_OUTSIDE = 31 * DAY
+_CLOSE = 2.0
+
+
+class Selection:
+    """Walks down a ranking until it has `wanted` candidates to serve. `places` are theirs in the ranking."""
+
+    def __init__(
+        self, ranking: Ranking, standing: Standing, wanted: int, *, guarded: bool, with_self: bool, with_noise: bool
+    ) -> None:
+        self.served: dict[int, Candidate] = {}
+        self.withheld: list[Candidate] = []
+        self.own: list[int] = []
+        self.places: list[int] = []
+        self.set_aside = 0
+        self._ranking, self._standing = ranking, standing
+        self._guarded, self._with_self = guarded, with_self
+        self._index = ranking.recall.index
+        if not len(ranking.rows):
+            return
+        self._scores = ranking.scores
+        self._centred = {layer: share - share.mean() for layer, share in ranking.shares.items()}
+        recall, signals = ranking.recall, ranking.signals[L1]
+        self._matches = (signals["coverage"] >= _SOME_WORDS) | (recall.similarity(ranking.rows) >= NOISE)
+        self._matches |= with_noise
+        if recall.vector is None:
+            self._matches |= signals["bm25"] > 0
+        self._in_time = np.maximum(signals["said_in_window"], signals["dated_in_window"])
+        self._matched = set(self._index.atom[ranking.rows[self._matches]].tolist())
+        for place in ranking.order().tolist():
+            if len(self.served) >= wanted:
+                break
+            self._consider(place)
+
+    def _consider(self, place: int) -> None:
+        atom = int(self._index.atom[self._ranking.rows[place]])
+        if atom in self.served or (candidate := self._candidate(atom, place)) is None:
+            return
+        status = self._standing.status(atom)
+        self.set_aside += not status.current or self._is_apart(atom)
+        if status.retracted or not status.mentions or self._repeats(atom):
+            return
+        if self._is_apart(atom):
+            if status.current and len(self.own) < _SELF:
+                self.own.append(atom)
+        elif not self._guarded:
+            self._serve(candidate, place)
+        elif status.outdated or candidate.fault:
+            if len(self.withheld) < _WITHHELD:
+                self.withheld.append(candidate)
+            if status.replaced:
+                self._bring(self._standing.head(atom), candidate, place, "replaces")
+        else:
+            self._bring(status.superseded_by, candidate, place, "supersedes")
+            newer = [other for other in status.conflicts if self._is_later(other, atom) and other in self._matched]
+            self._bring(max(newer, key=self._standing.takes_effect, default=None), candidate, place, "contradicts", close=True)
+            self._serve(candidate, place)
+
+    def _candidate(self, atom: int, place: int) -> Candidate | None:
+        """Return None for noise: what neither matches the query nor is reached from something that does."""
+        ranking, row = self._ranking, int(self._ranking.rows[place])
+        reach = ranking.spread.via(row) if ranking.spread else None
+        if reach and reach.source not in self._matched and reach.source not in self.served:
+            reach = None
+        if not (self._matches[place] or reach):
+            return None
+        shares = {layer: round(float(share[place]), 2) for layer, share in self._centred.items()}
+        supports = {
+            "L1": self._matches[place],
+            "L2": reach or shares.get(L2, 0) > 0 or (L2 in shares and ranking.signals[L2]["linked"][place] > 0),
+            "L3": L3 in shares and ranking.recall.vector is not None and shares[L3] >= 0,
+        }
+        if ranking.spread and self._index.ledger.graph.touching(self._index.ledger.atoms.ids[atom]):
+            supports["L2"] = True
+        via = reach and Via(self._index.ledger.atoms.ids[reach.source], reach.edge)
+        sources = tuple(layer for layer, supported in supports.items() if supported)
+        candidate = Candidate(atom, row, float(self._scores[place]), shares, sources, via)
+        if ranking.recall.query.window and self._guarded and self._in_time[place] < 0.05:
+            self._check_time(candidate)
+        return candidate
+
+    def _check_time(self, candidate: Candidate) -> None:
+        """A mismatch is an error only if the memory dates itself far from the window, and a better one lies within."""
+        window = self._ranking.recall.query.window
+        assert window is not None
+        since, until = self._index.event[candidate.passage]
+        is_far = since > window[1] + _CLEARLY_OUTSIDE or until < window[0] - _CLEARLY_OUTSIDE
+        said_later = self._index.ledger.atoms.moment[candidate.atom] > window[1]
+        if is_far and until - since < _CLEARLY_OUTSIDE and any(self._in_time[self.places] > 0.5):
+            candidate.fault = "it is about another time than the one asked about"
+        elif is_far or said_later or self._index.ledger.atom(candidate.atom).kind is Kind.EPISODE:
+            candidate.doubts.append("not from the time asked about")
+
+    def _bring(self, atom: int | None, old: Candidate, place: int, edge: str, *, close: bool = False) -> None:
+        """Serve an atom in the place of one that it succeeds; with `close`, only if it matches nearly as well."""
+        if atom is None or atom in self.served or not self._standing.status(atom).current or self._is_apart(atom):
+            return
+        own = np.flatnonzero(self._index.atom[self._ranking.rows] == atom)
+        best = int(own[self._scores[own].argmax()]) if len(own) else None
+        if close and (best is None or self._scores[best] < self._scores[place] - _CLOSE):
+            return
+        allowed, first = self._ranking.recall.allowed, int(self._index.first[atom])
+        if allowed is not None and not allowed[first : first + 1].any():
+            return
+        found = self._candidate(atom, best) if best is not None and self._matches[best] else None
+        if found is None:
+            via = Via(self._index.ledger.atoms.ids[old.atom], edge)
+            found = Candidate(atom, first, sources=("L2",), via=via)
+        self._serve(replace(found, score=old.score, fault=None), place)
+
+    def _serve(self, candidate: Candidate, place: int) -> None:
+        self.served[candidate.atom] = candidate
+        self.places.append(place)
+
+    def _is_apart(self, atom: int) -> bool:
+        return not self._with_self and self._index.ledger.atom(atom).kind is Kind.SELF
+
+    def _is_later(self, one: int, other: int) -> bool:
+        return self._standing.status(one).mentions[-1].order > self._standing.status(other).mentions[-1].order
+
+    def _repeats(self, atom: int) -> bool:
+        """Return whether sleep made this atom from the words of an episode that is a candidate itself."""
+        ledger = self._index.ledger
+        atom_id = ledger.atoms.ids[atom]
+        edges = (edge for edge in ledger.graph.touching(atom_id) if edge.relation == QUOTES and edge.source == atom_id)
+        return any(ledger.find(edge.target) in self._matched for edge in edges)
