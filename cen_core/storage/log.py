@@ -1,36 +1,43 @@
-"""What a storage backend provides, and the header that chains one record to the next."""
+"""One vault's append-only records and its disposable derived values, in SQL that both backends speak."""
 
 import hashlib
-import os
+import hmac
+import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, TypeVar
 
-SALT_SIZE = 16
+from cen_core.storage.chain import Body, Head, Row, Writer, digests_in, receipt_bodies, receipt_body
+from cen_core.storage.cipher import derive, new_key
+from cen_core.storage.database import Database, Session, VaultGoneError
+from cen_core.storage.keys import Device
 
-
-class Header(NamedTuple):
-    """A record without its payload. It stays when the payload is erased, so the chain stays whole."""
-
-    writer: str
-    sequence: int
-    previous: bytes
-    clock: int
-    digest: bytes
-
-    def hash(self) -> bytes:
-        fields = f"{self.writer}:{self.sequence}:{self.previous.hex()}:{self.clock}:{self.digest.hex()}"
-        return hashlib.sha256(fields.encode()).digest()
+_T = TypeVar("_T")
+_PER_QUERY = 500
 
 
-class Head(NamedTuple):
-    """Where a writer stands: its last sequence number and header hash, and the highest clock that it has seen."""
+class VaultRow(NamedTuple):
+    """What a database knows of a vault. `name` and `pairing` are sealed if the vault has a key."""
 
-    writer: str
-    sequence: int
-    hash: bytes
-    clock: int
+    id: int
+    """Random, and new whenever the vault is made anew, which is how a process that has it open finds out."""
+    slot: bytes
+    wrapped_key: bytes | None
+    name: bytes
+    secret: bytes
+    """Makes the keys of derived values opaque."""
+    seed: bytes
+    """Makes, with a device's secret, the identity under which that device writes here."""
+    pairing: bytes | None = None
+    position: int = 0
+    clock: int = 0
+    erasures: int = 0
+
+
+VAULT_COLUMNS = ", ".join(VaultRow._fields)
+ROW_COLUMNS = ", ".join(Row._fields)
 
 
 class Entry(NamedTuple):
@@ -38,6 +45,7 @@ class Entry(NamedTuple):
 
     position: int
     clock: int
+    digest: bytes
     payload: bytes
 
 
@@ -49,46 +57,208 @@ class Page:
     erasures: int
 
 
-def chain(head: Head, payloads: Sequence[bytes]) -> tuple[Head, list[tuple[Header, bytes]]]:
-    """Return the new head, and for each payload its header and its salted form.
-
-    The salt is stored with the payload and erased with it, so a header that is left confirms no guess.
-    """
-    records = []
-    for payload in payloads:
-        salted = os.urandom(SALT_SIZE) + payload
-        clock = max(time.time_ns() // 1000, head.clock + 1)
-        header = Header(head.writer, head.sequence + 1, head.hash, clock, hashlib.sha256(salted).digest())
-        head = Head(head.writer, header.sequence, header.hash(), clock)
-        records.append((header, salted))
-    return head, records
+def slot_of(name: str) -> bytes:
+    """Return the digest under which a vault is filed."""
+    return hashlib.sha256(name.encode()).digest()[:16]
 
 
-class Log(Protocol):
-    """One vault's append-only records and its disposable derived values. Every method may raise StorageError."""
+def new_id() -> int:
+    return secrets.randbits(47)
 
-    secret: bytes
-    """Random bytes of this vault, which make the keys of derived values opaque."""
 
-    async def append(self, payloads: Sequence[bytes]) -> None:
-        """Add the payloads, all or none, and return once they are durable."""
+async def find_vault(session: Session, slot: bytes, suffix: str = "") -> VaultRow | None:
+    rows = await session.run(f"SELECT {VAULT_COLUMNS} FROM cen_vaults WHERE slot = ?{suffix}", slot)
+    return VaultRow(*rows[0]) if rows else None
+
+
+async def add_vault(session: Session, vault: VaultRow) -> VaultRow:
+    """Add the vault unless its slot is taken, and return the one that is there."""
+    await session.run(f"INSERT INTO cen_vaults ({VAULT_COLUMNS}) VALUES {_marks(vault)} ON CONFLICT DO NOTHING", *vault)
+    if (found := await find_vault(session, vault.slot)) is None:
+        raise VaultGoneError
+    return found
+
+
+async def add_rows(session: Session, vault: int, rows: Sequence[tuple[int, Row]]) -> None:
+    sql = f"INSERT INTO cen_records (vault, position, {ROW_COLUMNS}) VALUES (?, ?{', ?' * len(Row._fields)})"
+    await session.run_many(sql, [(vault, position, *row) for position, row in rows])
+
+
+class Log:
+    """The rows of one vault. Every method may raise StorageError, and VaultGoneError once the vault is no more."""
+
+    def __init__(self, database: Database, vault: VaultRow, device: Device) -> None:
+        self.database = database
+        self.vault = vault
+        """As it was when it was opened."""
+        self._id = vault.id
+        self._device = device
+        self._writer: Writer | None = None
+
+    async def append(self, bodies: Sequence[Body]) -> None:
+        """Add the bodies, all or none, and return once they are durable."""
+        async with self.locked() as (session, vault):
+            await self._write(session, vault, bodies)
 
     async def read(self, after: int, limit: int) -> Page:
         """Return up to `limit` entries past position `after`, leaving out the erased ones."""
+        # One statement, so that the count of erasures and the entries come from the same moment.
+        sql = """SELECT page.*, erasures FROM cen_vaults LEFT JOIN (
+                     SELECT position, clock, digest, payload FROM cen_records
+                     WHERE vault = ? AND position > ? AND payload IS NOT NULL ORDER BY position LIMIT ?
+                 ) AS page ON true WHERE id = ? ORDER BY page.position"""
+        async with self.database.reading() as session:
+            rows = await session.run(sql, self._id, after, limit, self._id)
+        if not rows:
+            raise VaultGoneError
+        return Page([Entry(*row[:4]) for row in rows if row[0] is not None], rows[0][4])
 
-    async def erase(self, positions: Sequence[int], payloads: Sequence[bytes], prefixes: Sequence[bytes], seen: int) -> bool:
-        """Drop the payloads at `positions` and the values whose keys start with `prefixes`, and append `payloads`.
+    async def erase(
+        self, positions: Sequence[int], bodies: Sequence[Body], prefixes: Sequence[bytes], seen: int
+    ) -> bool:
+        """Drop the payloads at `positions` and the values whose keys start with `prefixes`, and append `bodies`.
 
-        No trace is left on disk. Return False, having done nothing, if the log has grown past position `seen`.
+        Return False, having done nothing, if there is a payload past position `seen`.
         """
+        newer = "SELECT 1 FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL LIMIT 1"
+        try:
+            async with self.locked(scrub=True) as (session, vault):
+                if await session.run(newer, self._id, seen):
+                    raise _OvertakenError  # Rolls back, which spares the scrub.
+                digests: set[bytes] = set()
+                for some in _parts(positions):
+                    where = f"WHERE vault = ? AND position IN {_marks(some)} AND payload IS NOT NULL"
+                    rows = await session.run(f"SELECT digest FROM cen_records {where}", self._id, *some)
+                    digests.update(row[0] for row in rows)
+                    await session.run(f"UPDATE cen_records SET payload = NULL {where}", self._id, *some)
+                ranges = [(self._id, prefix, prefix + b"\xff" * 32) for prefix in prefixes]
+                await session.run_many("DELETE FROM cen_derived WHERE vault = ? AND key BETWEEN ? AND ?", ranges)
+                receipts = receipt_bodies(sorted(digests - await self.erased(session)))
+                await self._write(session, vault, [*receipts, *bodies])
+                await session.run("UPDATE cen_vaults SET erasures = erasures + 1 WHERE id = ?", self._id)
+        except _OvertakenError:
+            return False
+        return True
 
     async def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """Return those derived values that exist."""
+        values: dict[bytes, bytes] = {}
+        for some in _parts(keys):
+            sql = f"SELECT key, value FROM cen_derived WHERE vault = ? AND key IN {_marks(some)}"
+            async with self.database.reading() as session:
+                values.update((row[0], row[1]) for row in await session.run(sql, self._id, *some))
+        return values
 
     async def put(self, values: Mapping[bytes, bytes], erasures: int) -> None:
         """Keep derived values, unless there has been an erasure since the count was `erasures`."""
+        sql = "INSERT INTO cen_derived VALUES (?, ?, ?) ON CONFLICT (vault, key) DO UPDATE SET value = excluded.value"
+        async with self.locked() as (session, vault):
+            if vault.erasures == erasures:
+                await session.run_many(sql, [(self._id, *pair) for pair in values.items()])
 
     async def lease(self, holder: str, seconds: float) -> bool:
         """Take, renew or (with 0 seconds) give up the right to do background work; False if another holds it."""
+        sql = """UPDATE cen_vaults SET lease_holder = ?, lease_until = ?
+                 WHERE id = ? AND (lease_holder = ? OR lease_until <= ?)"""
+        try:
+            async with self.database.writing() as session:
+                now = time.time()
+                await session.run(sql, holder, now + seconds, self._id, holder, now)
+                held = await session.run("SELECT 1 FROM cen_vaults WHERE id = ? AND lease_holder = ?", self._id, holder)
+        except VaultGoneError:
+            return False
+        return bool(held)
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        await self.database.release()
+
+    @asynccontextmanager
+    async def locked(self, *, scrub: bool = False) -> AsyncIterator[tuple[Session, VaultRow]]:
+        """Return a transaction that no other writer of this vault overlaps, and the vault's row.
+
+        Positions are given under this lock, so they commit in order and a reader that follows the log misses none.
+        """
+        async with self.database.writing(scrub=scrub) as session:
+            yield session, await self.current(session, self.database.for_update)
+
+    async def current(self, session: Session, suffix: str = "") -> VaultRow:
+        vault = await find_vault(session, self.vault.slot, suffix)
+        if vault is None or vault.id != self._id:
+            raise VaultGoneError
+        return vault
+
+    async def rows(self, session: Session, after: int = 0, last: int = 2**62) -> AsyncIterator[tuple[int, Row]]:
+        """Yield every row past position `after` up to `last`, with its position."""
+        sql = f"""SELECT position, {ROW_COLUMNS} FROM cen_records
+                  WHERE vault = ? AND position > ? AND position <= ? ORDER BY position LIMIT {_PER_QUERY}"""
+        while after < last and (page := await session.run(sql, self._id, after, last)):
+            for after, *fields in page:
+                yield after, Row(*fields)
+
+    async def extend(self, session: Session, vault: VaultRow, rows: Sequence[Row]) -> None:
+        """Put finished rows at the end of the log, within `locked`."""
+        await add_rows(session, self._id, list(enumerate(rows, vault.position + 1)))
+        clock = max([vault.clock, *(row.clock for row in rows)])
+        sql = "UPDATE cen_vaults SET position = ?, clock = ? WHERE id = ?"
+        await session.run(sql, vault.position + len(rows), clock, self._id)
+
+    async def erased(self, session: Session) -> set[bytes]:
+        """Return the digests that any receipt names."""
+        rows = await session.run("SELECT receipt FROM cen_records WHERE vault = ? AND receipt IS NOT NULL", self._id)
+        return {digest for (receipt,) in rows for digest in digests_in(receipt)}
+
+    def writer(self, vault: VaultRow) -> Writer:
+        """Return the identity under which this device writes to the vault."""
+        if self._writer is None or self._writer.seed != vault.seed:
+            self._writer = Writer(self._device.secret, vault.seed)
+        return self._writer
+
+    async def writers(self, session: Session) -> dict[bytes, bool]:
+        """Return each writer's public key, and whether this device has vouched for it."""
+        rows = await session.run("SELECT public_key, voucher FROM cen_writers WHERE vault = ?", self._id)
+        return {key: hmac.compare_digest(voucher, self._voucher(key)) for key, voucher in rows}
+
+    async def vouch(self, session: Session, public_key: bytes) -> None:
+        """Accept a writer. Anyone can make a key and sign with it; only this device can write its voucher."""
+        sql = """INSERT INTO cen_writers VALUES (?, ?, ?, 0, ?)
+                 ON CONFLICT (vault, public_key) DO UPDATE SET voucher = excluded.voucher"""
+        await session.run(sql, self._id, public_key, self._voucher(public_key), b"")
+
+    async def change_writer(self) -> None:
+        """Write under a new identity from now on. Its chain starts at the old one's end, which says who has left."""
+        async with self.locked() as (session, vault):
+            head = await self._head(session, self.writer(vault))
+            vault = vault._replace(seed=new_key())
+            await session.run("UPDATE cen_vaults SET seed = ? WHERE id = ?", vault.seed, self._id)
+            await self._write(session, vault, [receipt_body(b"")], head.hash)
+
+    async def _write(self, session: Session, vault: VaultRow, bodies: Sequence[Body], origin: bytes = b"") -> None:
+        if bodies:
+            writer = self.writer(vault)
+            head = await self._head(session, writer)
+            rows = writer.chain(Head(head.sequence, head.hash or origin), vault.clock, bodies)
+            await self.extend(session, vault, rows)
+            sql = "UPDATE cen_writers SET sequence = ?, hash = ? WHERE vault = ? AND public_key = ?"
+            await session.run(sql, rows[-1].sequence, rows[-1].hash(), self._id, writer.public_key)
+
+    async def _head(self, session: Session, writer: Writer) -> Head:
+        sql = "SELECT sequence, hash FROM cen_writers WHERE vault = ? AND public_key = ?"
+        if rows := await session.run(sql, self._id, writer.public_key):
+            return Head(*rows[0])
+        await self.vouch(session, writer.public_key)
+        return Head(0, b"")
+
+    def _voucher(self, public_key: bytes) -> bytes:
+        return derive(self._device.secret, b"voucher" + self.vault.slot + public_key)
+
+
+class _OvertakenError(Exception):
+    pass
+
+
+def _parts(values: Sequence[_T]) -> Iterator[Sequence[_T]]:
+    return (values[start : start + _PER_QUERY] for start in range(0, len(values), _PER_QUERY))
+
+
+def _marks(values: Sequence[object]) -> str:
+    return f"({', '.join('?' * len(values))})"

@@ -1,34 +1,62 @@
-"""The SQLite schema, as numbered steps. A vault's format version is the number of steps that it has been through.
+"""The schema of both backends, as numbered steps. A database's format is the number of steps that it has been through.
 
 A released step is never edited. A new kind of record needs a step too, even an empty one, so that an older
 version refuses the vault and does not misread it.
 """
 
+from cen_core.errors import StorageError
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
-        """CREATE TABLE vault (
-            name BLOB NOT NULL,
-            secret BLOB NOT NULL,
-            writer TEXT NOT NULL,
-            sequence INTEGER NOT NULL DEFAULT 0,
-            hash BLOB NOT NULL DEFAULT x'',
-            clock INTEGER NOT NULL DEFAULT 0,
-            erasures INTEGER NOT NULL DEFAULT 0,
-            scrubbed INTEGER NOT NULL DEFAULT 0,
+        """CREATE TABLE cen_vaults (
+            id BIGINT PRIMARY KEY,
+            slot BYTEA NOT NULL UNIQUE,
+            wrapped_key BYTEA,
+            name BYTEA NOT NULL,
+            secret BYTEA NOT NULL,
+            seed BYTEA NOT NULL,
+            pairing BYTEA,
+            position BIGINT NOT NULL,
+            clock BIGINT NOT NULL,
+            erasures BIGINT NOT NULL,
             lease_holder TEXT NOT NULL DEFAULT '',
-            lease_until REAL NOT NULL DEFAULT 0
+            lease_until DOUBLE PRECISION NOT NULL DEFAULT 0
         )""",
-        """CREATE TABLE records (
-            position INTEGER PRIMARY KEY,
-            writer TEXT NOT NULL,
-            sequence INTEGER NOT NULL,
-            previous BLOB NOT NULL,
-            clock INTEGER NOT NULL,
-            digest BLOB NOT NULL,
-            signature BLOB,
-            payload BLOB,
-            UNIQUE (writer, sequence)
+        """CREATE TABLE cen_writers (
+            vault BIGINT NOT NULL,
+            public_key BYTEA NOT NULL,
+            voucher BYTEA NOT NULL,
+            sequence BIGINT NOT NULL,
+            hash BYTEA NOT NULL,
+            PRIMARY KEY (vault, public_key)
         )""",
-        "CREATE TABLE derived (key BLOB PRIMARY KEY, value BLOB NOT NULL)",
+        """CREATE TABLE cen_records (
+            vault BIGINT NOT NULL,
+            position BIGINT NOT NULL,
+            writer BYTEA NOT NULL,
+            sequence BIGINT NOT NULL,
+            previous BYTEA NOT NULL,
+            clock BIGINT NOT NULL,
+            digest BYTEA NOT NULL,
+            signature BYTEA,
+            receipt BYTEA,
+            payload BYTEA,
+            PRIMARY KEY (vault, position)
+        )""",
+        """CREATE TABLE cen_derived (
+            vault BIGINT NOT NULL,
+            key BYTEA NOT NULL,
+            value BYTEA NOT NULL,
+            PRIMARY KEY (vault, key)
+        )""",
     ),
 )
+
+
+def missing_steps(place: object, version: int) -> list[str]:
+    """Return the statements that bring a format up to date. Raise StorageError if it is newer than this program."""
+    if version > len(MIGRATIONS):
+        raise StorageError(
+            f"{place} has format {version}, and this version reads up to {len(MIGRATIONS)}: upgrade cen-memory."
+        )
+    return [statement for step in MIGRATIONS[version:] for statement in step]

@@ -1,0 +1,147 @@
+"""All vaults in one PostgreSQL database, shared by any number of servers."""
+
+import asyncio
+import itertools
+import re
+import time
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import lru_cache
+from typing import Any
+
+import asyncpg
+
+from cen_core.errors import InputError, StorageError
+from cen_core.storage.database import BUSY_SECONDS, Session
+from cen_core.storage.migrations import MIGRATIONS, missing_steps
+
+_HOST = r"(?:\[[^\]]*\]|[^@/?#:,\[\]]*)(?::\d{1,5})?"
+_URL = re.compile(rf"postgres(?:ql)?://(?:[^@/?#]*@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?#]*)?)(?:\?[^@#]*)?")
+_CONNECTIONS = 10
+_RESTART_SECONDS = 10
+_MIGRATION_LOCK = int.from_bytes(b"cen")
+_FAILURES = (asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError, OSError)
+_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# The limits keep a server that hangs in mid-write from holding a vault's lock for good.
+_WRITE = (
+    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{BUSY_SECONDS}s';"
+    f" SET LOCAL idle_in_transaction_session_timeout = '{2 * BUSY_SECONDS}s'"
+)
+
+
+class Postgres:
+    """The `Database` behind one URL: a pool of connections that all vaults share."""
+
+    for_update = " FOR UPDATE"
+
+    def __init__(self, url: str) -> None:
+        if (parts := _URL.fullmatch(url)) is None:  # The driver's own message can quote a part of the password.
+            raise InputError(
+                "database_url must be like postgresql://user:password@host:5432/name, with any of / ? # @ in the"
+                " password percent-encoded."
+            )
+        self.place = f"PostgreSQL at {parts['place']}"
+        self._url = url
+        self._pool: Any = None
+        self._ready = False
+        self._lock = asyncio.Lock()
+
+    async def connect(self, *, create: bool) -> bool:
+        async with self._lock:
+            if self._pool is None:
+                self._pool = await asyncpg.create_pool(
+                    self._url,
+                    min_size=0,
+                    max_size=_CONNECTIONS,
+                    timeout=_RESTART_SECONDS,
+                    command_timeout=10 * BUSY_SECONDS,
+                    reset=_keep_as_is,
+                )
+            if not self._ready:
+                async with self.writing() as session:
+                    await self._migrate(session)
+                self._ready = True
+        return True
+
+    def reading(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Session]:
+        return self._session(_SNAPSHOT if snapshot else None)
+
+    def writing(self, *, scrub: bool = False) -> AbstractAsyncContextManager[Session]:
+        # Dead rows and the write-ahead log are the database server's to clear; no client can.
+        return self._session(_WRITE)
+
+    async def release(self) -> None:
+        """Do nothing: a vault holds no connection of its own."""
+
+    async def close(self) -> None:
+        if self._pool is not None:
+            await self._pool.close()
+
+    async def _migrate(self, session: Session) -> None:
+        await session.run("SELECT pg_advisory_xact_lock(?)", _MIGRATION_LOCK)
+        if (await session.run("SELECT to_regclass('cen_format')"))[0][0] is None:
+            await session.run("CREATE TABLE cen_format AS SELECT 0 AS version")
+        [(version,)] = await session.run("SELECT version FROM cen_format")
+        for statement in missing_steps(self.place, version):
+            await session.run(statement)
+        if version < len(MIGRATIONS):
+            await session.run("UPDATE cen_format SET version = ?", len(MIGRATIONS))
+
+    @asynccontextmanager
+    async def _session(self, begin: str | None) -> AsyncIterator[Session]:
+        doubt = ""
+        try:
+            connection = await self._acquire(begin)
+            try:
+                yield _Connection(connection)
+                if begin is _WRITE:
+                    doubt = " This was at the commit, so the write may have been kept, whole."
+                if begin:
+                    await connection.execute("COMMIT")
+            except BaseException:
+                connection.terminate()  # Rolls back, even where the task is cancelled or the server is gone.
+                raise
+            finally:
+                await self._pool.release(connection)
+        except _FAILURES as error:
+            cause = getattr(error, "message", None) or str(error) or type(error).__name__
+            raise StorageError(f"Cannot use {self.place}: {cause}.{doubt}") from error
+
+    async def _acquire(self, begin: str | None) -> Any:
+        """Return a connection that has begun. Wait for a database that has worked before: it may be restarting."""
+        deadline = time.monotonic() + (_RESTART_SECONDS if self._ready else 0)
+        while True:
+            try:
+                connection = await self._pool.acquire(timeout=BUSY_SECONDS)
+                try:
+                    if begin:
+                        await connection.execute(begin)
+                except BaseException:
+                    await self._pool.release(connection)
+                    raise
+                return connection
+            except _FAILURES:
+                if time.monotonic() >= deadline or self._pool.is_closing():
+                    raise
+                await asyncio.sleep(0.1)
+
+
+class _Connection:
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+
+    async def run(self, sql: str, *values: object) -> list[Any]:
+        return list(await self._connection.fetch(_numbered(sql), *values))
+
+    async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        await self._connection.executemany(_numbered(sql), rows)
+
+
+async def _keep_as_is(_connection: object) -> None:
+    """Spare the pool its round trip to reset a connection: no session leaves any state behind."""
+
+
+@lru_cache(maxsize=128)
+def _numbered(sql: str) -> str:
+    numbers = itertools.count(1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", sql)
