@@ -1,0 +1,88 @@
+"""Claude's export: `conversations.json`, and `memories.json` with what Claude had noted, in Markdown."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from cen_core.atom import Kind, person
+from cen_core.exchange.formats import notes
+from cen_core.exchange.formats.shapes import Objects, Shape, Time, branch, each
+from cen_core.exchange.found import Found, Options, Saying, Skip
+
+_PLACEHOLDER = "This block is not supported on your current device yet."
+
+
+class Block(Shape):
+    type: str
+    text: str = ""
+
+
+class _Message(Shape):
+    uuid: str | None = None
+    parent_message_uuid: str | None = None
+    sender: str
+    created_at: Time = None
+    text: str = ""
+    content: tuple[Block, ...] = ()
+    attachments: tuple[object, ...] = ()
+
+
+class _Item(Shape):
+    """A conversation, or the one item of `memories.json`."""
+
+    uuid: str | None = None
+    name: str = ""
+    created_at: Time = None
+    current_leaf_message_uuid: str | None = None
+    chat_messages: tuple[_Message, ...] = ()
+    conversations_memory: str = ""
+    project_memories: dict[str, str] = Field(default_factory=dict)
+
+
+def read(objects: Objects, options: Options) -> Iterator[Found]:
+    def found_in(item: _Item) -> Iterator[Found]:
+        memories = [text for text in (item.conversations_memory, *item.project_memories.values()) if text]
+        for text in memories:
+            yield from notes.read_lines(text.splitlines(), "Claude's memory", options)
+        if not (memories or item.chat_messages):
+            yield Skip("a conversation without messages")
+        yield from _turns(item)
+
+    return each(objects, _Item, found_in, options)
+
+
+def spoken(blocks: tuple[Block, ...]) -> str:
+    """Return the text of a message without its thinking and its use of tools."""
+    return "\n\n".join(block.text for block in blocks if block.type.lower() == "text" and block.text.strip())
+
+
+def _turns(conversation: _Item) -> Iterator[Found]:
+    session = conversation.uuid or f"{conversation.name} {conversation.created_at}"
+    kept = _thread(conversation)
+    for _ in range(len(conversation.chat_messages) - len(kept)):
+        yield Skip("a message that was edited or retried")
+    time = conversation.created_at
+    for message in kept:
+        time = message.created_at or time
+        for _ in message.attachments:
+            yield Skip("an attached document")
+        text = spoken(message.content) if message.content else message.text
+        yield Saying(
+            key=("claude", session, message.uuid),
+            content=text.replace(f"```\n{_PLACEHOLDER}\n```", "").replace(_PLACEHOLDER, ""),
+            kind=Kind.EPISODE,
+            speaker=person(message.sender),
+            time=time,
+            session=session,
+            source=f"Claude: {conversation.name}".removesuffix(": "),
+        )
+
+
+def _thread(conversation: _Item) -> list[_Message]:
+    messages = conversation.chat_messages
+    named = {message.uuid: message for message in messages if message.uuid}
+    parents = {name: message.parent_message_uuid for name, message in named.items()}
+    if (leaf := conversation.current_leaf_message_uuid) in named and any(parents.values()):
+        return [named[name] for name in branch(leaf, parents)]
+    dated = all(message.created_at for message in messages)
+    return sorted(messages, key=lambda message: (dated and message.created_at) or 0)

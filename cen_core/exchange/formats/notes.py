@@ -1,0 +1,166 @@
+"""Markdown and plain text. Each paragraph or item of a list is a fact, led by its headings so that it stands alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from cen_core.errors import InputError
+from cen_core.exchange.dates import read_time
+from cen_core.exchange.found import Found, Options, Saying, Skip
+from cen_core.exchange.sources import Source
+from cen_core.inputs import MAX_CONTENT
+
+_HEADER_LINES = 200
+_FIELD = r"([\w -]{1,40}?)\s*:(?:\s+(.*))?"
+_HEADING = r"(#{1,6})\s+(.*)"
+_BOLD_HEADING = r"\*\*([^*]{1,80}?)[:：]?\*\*"
+_BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+|\d{1,3}、"
+_FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
+_RULE = r"(?:[-*_=] ?){3,}"
+_DAY = r"(?<!\d)(?:19|20)\d\d(?:[-/._]\d\d?[-/._]\d\d?|年\d\d?月\d\d?日)(?!\d)"
+_LABEL_CHARACTERS = 80
+
+
+def read(source: Source, options: Options) -> Iterator[Found]:
+    is_plain = source.suffix not in (".md", ".markdown")
+    return read_lines(source.lines(options.encoding), str(source.name), options, is_plain=is_plain)
+
+
+def read_lines(lines: Iterable[str], name: str, options: Options, *, is_plain: bool = False) -> Iterator[Found]:
+    """Yield the facts of a note, dated by the nearest heading with a date, else its front matter, else its name."""
+    note = _Note(name, options, is_plain)
+    rest: Iterator[str] = (line.rstrip() for line in lines)
+    ahead: list[str] = []
+    while (line := ahead.pop(0) if ahead else next(rest, None)) is not None:
+        if line == "---" and not note.fence:
+            ahead += islice(rest, _HEADER_LINES - len(ahead))
+            header = _header(ahead)
+            # After the first line, only mem0's export has headers: one for each memory.
+            if header is not None and (note.is_empty or _is_memory(header)):
+                yield from note.begin(header)
+                del ahead[: ahead.index("---") + 1]
+                continue
+        yield from note.add(line)
+    yield from note.flush()
+
+
+def _header(lines: list[str]) -> dict[str, str] | None:
+    """Return the fields of the front matter that these lines begin with, a list's items joined by commas."""
+    fields: dict[str, str] = {}
+    for line in lines:
+        if line == "---":
+            return fields or None
+        if found := re.fullmatch(_FIELD, line) if line[:1] not in " -" else None:
+            fields[found[1].lower()] = found[2] or ""
+        elif fields and line[:1] in " \t-#":
+            if line.lstrip().startswith("- "):
+                fields[next(reversed(fields))] += "," + line.lstrip()[2:]
+        elif line:
+            break
+    return None
+
+
+def _is_memory(header: dict[str, str]) -> bool:
+    return {"id", "created_at", "type"} <= header.keys() or {"id", "created_at", "categories"} <= header.keys()
+
+
+@dataclass(slots=True)
+class _Note:
+    name: str
+    options: Options
+    is_plain: bool
+    is_empty: bool = True
+    fence: str = ""
+    _header: dict[str, str] = field(default_factory=dict)
+    _time: float | None = None
+    _headings: list[tuple[int, str]] = field(default_factory=list)
+    _lines: list[str] = field(default_factory=list)
+    _size: int = 0
+    _after_blank: bool = False
+
+    def begin(self, header: dict[str, str]) -> Iterator[Found]:
+        yield from self.flush()
+        self._header, self._time, self.is_empty = header, None, False
+        written = next(filter(None, map(header.get, ("date", "created", "created_at", "日期"))), "")
+        try:
+            self._time = read_time(written.strip("\"'"), self.options.zone, self.options.date_order)
+        except InputError:
+            raise
+        except ValueError as error:
+            yield Skip("a note's date that cannot be read; its text is kept", str(error), faulty=True)
+
+    def add(self, line: str) -> Iterator[Found]:
+        self.is_empty &= not line
+        fence = re.match(_FENCE, line)
+        if self.fence:
+            self.fence = "" if line.strip().startswith(self.fence) else self.fence
+        elif fence:
+            self.fence = fence[1]  # Code stays with the words that lead to it.
+        elif not _is_memory(self._header):
+            if heading := self._heading(line):
+                yield from self.flush()
+                self._headings = [*(each for each in self._headings if each[0] < heading[0]), heading]
+                return
+            if not line or re.fullmatch(_RULE, line):
+                self._after_blank = True
+                return
+            if self._starts_block(line):
+                yield from self.flush()
+        if self._size + len(line) > MAX_CONTENT:
+            yield from self.flush()
+        self._lines += ["", line] if self._after_blank and self._lines else [line]
+        self._size += len(line) + 1
+        self._after_blank = False
+
+    def flush(self) -> Iterator[Found]:
+        text = "\n".join(self._lines).strip()
+        self._lines, self._size = [], 0
+        if not text:
+            return
+        titles = [title for _, title in self._headings]
+        days = [day for title in reversed(titles) if (day := self._day(title))]
+        time = days[0] if days else self._time or self._day(self.name)
+        labels = (re.sub(_DAY, "", title).strip(" -–—:：,()") for title in [self._header.get("title", ""), *titles])
+        lead = " / ".join(dict.fromkeys(label.strip("\"'")[:_LABEL_CHARACTERS] for label in labels if label))
+        text = re.sub(rf"\A(?:{_BULLET})", "", text)
+        tags = chain.from_iterable(self._header.get(name, "").split(",") for name in ("tags", "categories"))
+        yield Saying(
+            key=("note", time),
+            content=f"{lead}: {text}" if lead else text,
+            time=time,
+            source=self.name,
+            tags=tuple(tag.strip(" []\"'#") for tag in tags),
+        )
+
+    def _heading(self, line: str) -> tuple[int, str] | None:
+        if found := re.fullmatch(_HEADING, line):
+            return len(found[1]), found[2].removesuffix(" " + found[1])
+        if found := re.fullmatch(_BOLD_HEADING, line):
+            is_sentence = found[1].endswith(tuple(".!?。！？"))
+            return None if is_sentence else (7, found[1])
+        if re.fullmatch(_DAY, line):
+            return 7, line
+        is_underlined = len(self._lines) == 1 and not self._after_blank and re.fullmatch("={3,}|-{3,}", line)
+        if is_underlined and not self.is_plain and not re.match(_BULLET, self._lines[0]):
+            return 1 if line[0] == "=" else 2, self._lines.pop()
+        return None
+
+    def _starts_block(self, line: str) -> bool:
+        if not self._lines:
+            return False
+        is_item = re.match(_BULLET, self._lines[0])
+        if line[0].isspace() and is_item:
+            return False
+        if not is_item and self._lines[-1].endswith((":", "：")):  # A list stays with the words that lead to it.
+            return False
+        if re.match(_BULLET, line):
+            return bool(is_item or self._after_blank or not re.match(_BULLET, self._lines[-1].lstrip()))
+        return self._after_blank or (self.is_plain and self._lines[-1].endswith(tuple(".!?。！？")))
+
+    def _day(self, text: str) -> float | None:
+        found = re.search(_DAY, text)
+        try:
+            return read_time(found[0].replace("_", "-"), self.options.zone) if found else None
+        except ValueError:  # A version such as 2026.14.1 is no date.
+            return None

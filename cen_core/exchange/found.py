@@ -1,0 +1,96 @@
+"""What a reader is told, and what it finds in a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from enum import StrEnum
+
+from cen_core.atom import DEFAULT_CONFIDENCE, Kind, digest
+from cen_core.records import Record
+
+
+class Format(StrEnum):
+    CHATGPT = "chatgpt"
+    CLAUDE = "claude"
+    CLAUDE_CODE = "claude-code"
+    SERVER_MEMORY = "server-memory"
+    MEM0 = "mem0"
+    MEMORY_SERVICE = "mcp-memory-service"
+    NOTES = "notes"
+    CSV = "csv"
+    JSON_ROWS = "json"
+    SQLITE = "sqlite"
+    OWN = "cen-memory"
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """How to read. What is left out is recognised from the file."""
+
+    format: Format | None = None
+    encoding: str = "utf-8-sig"
+    zone: tzinfo = UTC
+    """The zone of times that name none."""
+    date_order: DateOrder | None = None
+    speakers: Mapping[str, str] = field(default_factory=dict)
+    """A new name for a speaker, such as {"user": "Lorry"}."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The column of a table that has a role, such as {"content": "body"}."""
+    table: str | None = None
+    query: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Saying:
+    """A turn or a fact, as the file has it."""
+
+    key: tuple[object, ...]
+    """What tells it from other sayings of the same text, in this file and in any later export."""
+    content: str
+    kind: Kind = Kind.FACT
+    speaker: str | None = None
+    time: float | None = None
+    session: str | None = None
+    source: str | None = None
+    tags: tuple[str, ...] = ()
+    confidence: float = DEFAULT_CONFIDENCE
+    expires: float | None = None
+
+    @property
+    def id(self) -> str:
+        """The id of its mention. No option of an import changes it, so a second import adds nothing."""
+        return digest(self.key, " ".join(self.content.split()), size=15)
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """A labelled edge between two sayings."""
+
+    source: Saying
+    target: Saying
+    relation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    """Something that is left out. `faulty` says that the file is to blame, so that the user should look at it."""
+
+    reason: str
+    where: str = ""
+    faulty: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that the user should know about a file."""
+
+    text: str
+
+
+Found = Saying | Tie | Skip | Notice | Record
