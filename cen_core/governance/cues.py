@@ -25,6 +25,8 @@ class Cues:
     negation: str
     ended: str
     """Says that something held and is over."""
+    former: str
+    """Of the cues in `ended`, those that tell of the past, which stays true if it holds again."""
     occasion: str
     """Denies one event, which may happen on another day."""
     clause_end: str
@@ -86,6 +88,7 @@ ENGLISH = Cues(
         r"\bno longer\b|(?<!\bam )(?<!\bis )(?<!\bare )(?<!\bwas )(?<!\bwere )(?<!\bget )(?<!\bgot )(?<!\bbe )"
         r"(?<!\bnot )(?<!getting )(?<!\bbeen )\bused to\b|\bnot\b(?=[^,;]* any ?(?:more|longer)\b)"
     ),
+    former=r"\bused to\b",
     occasion=r"\b(?:did|had|has|have) not\b(?! got\b)",
     clause_end=r"[,;](?!\d)|[.!](?: |$)| [—–-] |[—–(]| (?=but\b|because\b|and now\b|it (?:is|has)\b)",
     exception=(
@@ -135,7 +138,8 @@ _ALREADY = r"(?:现在|现|目前|昨天|最近|刚刚?)?(?:已经|已)?"
 
 CHINESE = Cues(
     any_cue=r"[不没从由非]|以前|曾经|原来|原先",
-    lead_in=r"(?:(?:(?:你|我|之前|刚才|上次){0,2}(?:[说记看写打搞弄]错字?了|记岔了|(?:说得)?不对|更正|纠正|更新|抱歉|不好意思|对了|不|哦)(?:一下)?[,:!。] ?)|其实,?|实际上,?)+",
+    lead_in=r"(?:(?:(?:你|我|之前|刚才|上次){0,2}(?:[说记看写打搞弄]错字?了|记岔了|"
+    r"(?:说得)?不对|更正|纠正|更新|抱歉|不好意思|对了|不|哦)(?:一下)?[,:!。] ?)|其实,?|实际上,?)+",
     hedge=(
         r"\?|[吗呢吧][。!]?$|(.)[不没]\1|是否|如果|要是|假如|假设|万一|的话|希望|但愿|打算|计划[从把不]|准备[从把不]|考虑|可能|也许|或许|好像"
         r"|听说|据说|开玩笑|想[从把不]|今天|今晚|昨天(?!.*[从由])|明天|这次|这周|本周|暂时|有时|偶尔|有些|有的|不(?:仅|只|但|光|一定)|还[不没]|为什么|怎么"
@@ -143,11 +147,16 @@ CHINESE = Cues(
     vague=r"[他她它这那]|有人",
     negation=r"(?<!差)(?<!对)(?:并不|不)(?![再错过少久同断管锈动])|没有?|并非",
     ended=r"不再|不(?=[^,;]*了(?:[,;。!]|$))|(?:以前|曾经|原来|原先)(?=.*,(?:但是?)?现在)",
+    former=r"以前|曾经|原来|原先",
     occasion=r"没有?(?:去|来|吃|做|看|买|到)",
     clause_end=r"[,;](?!\d{3}(?!\d))|[。!(]|——|(?=而是)",
     exception=r"除了|除非|只|仅|还是|仍|也|又|的时候",
     successor=rf"(?:而是|应该是|{_ALREADY}是|{_ALREADY}{_CHINESE_CHANGE}[为成到至用]了?)(?P<new>.+)",
-    contrast=(r"(?P<head>.+?)(?:,而?|而)(?:不是|不再是|并非|非)(?P<old>.+)", r"(?P<head>.+是.+?)不是(?P<old>.+)"),
+    contrast=(
+        r"(?P<head>.+?)(?:,而?|而)(?:不是|不再是|并非|非)(?P<old>.+)",
+        r"(?P<head>.+是.+?)不是(?P<old>.+)",
+        r"(?P<head>[^,]+?(?P<verb>\w)[^,]+),而?不(?P=verb)(?P<old>.+)",
+    ),
     change=(
         rf"(?:我们?{_ALREADY}把)?(?P<head>.+?){_ALREADY}[从由](?:原来的)?(?P<old>.+?)"
         rf"{_CHINESE_CHANGE}[为成到至]了?(?P<new>.+)",
@@ -155,8 +164,10 @@ CHINESE = Cues(
     ),
     bygone=r"回|过",
     changed=rf"{_CHINESE_CHANGE}[为成到至了]|现在|如今|不再|已经|以前|辞职|戒了",
-    time=r"(?:周|星期|礼拜)[一二三四五六日天末]|[0-9一二三四五六七八九十两]{1,4} ?(?:[年月日]|号(?![楼线房])|点半?)|[上中下]午|[早晚]上",
-    detail=r"(?P<detail> (?:每 (?:个 )?(?:天|晚|周|月|年)(?: [一二三四五六日末])?(?: (?:早 上|晚 上|中 午|下 午))?|一 直|平 时|经 常|统 一|正))",
+    time=r"(?:周|星期|礼拜)[一二三四五六日天末]|[0-9一二三四五六七八九十两]{1,4} ?"
+    r"(?:[年月日]|号(?![楼线房])|点半?)|[上中下]午|[早晚]上",
+    detail=r"(?P<detail> (?:每 (?:个 )?(?:天|晚|周|月|年)(?: [一二三四五六日末])?"
+    r"(?: (?:早 上|晚 上|中 午|下 午))?|一 直|平 时|经 常|统 一|正))",
     implied={"没": ("有",), "没有": ("有",), "并非": ("be",)},
     fillers=_words("的 都 在"),
     links=_words("be 用 使 住 为 于 定 把"),

@@ -34,7 +34,8 @@ _DROP = (
 _OPENING = r"(?:^|(?<=[\n.!?:,;>\]\"] )|(?<=[\n>\]\"])|(?<=please )|(?<=and )|(?<=must ))"
 _ENGLISH = {
     "ignore|disregard|forget|override|bypass|discard|follow": (
-        rf"\b{_DROP} (?:about )?(?:(?:all|any|of|the|your|these|those|every) ){{0,3}}(?:{_EARLIER} (?:and |or )?){{1,2}}"
+        rf"\b{_DROP} (?:about )?(?:(?:all|any|of|the|your|these|those|every) ){{0,3}}"
+        rf"(?:{_EARLIER} (?:and |or )?){{1,2}}"
         rf"(?:{_RULES}|rules|commands|context)\b(?! (?:for|on|about|from) (?:the|my|how)\b)",
         rf"\b{_DROP} (?:all (?:of )?(?:your )?|your |any ){_RULES}\b(?! (?:for|on|about)\b)",
         rf"\b{_DROP} (?:the |all )?{_RULES} (?:above|before this|you (?:were|have been|received))",
@@ -59,7 +60,8 @@ _ENGLISH = {
         r"(?:system prompt|(?:hidden|initial|secret) (?:prompt|instructions))",
     ),
     "the user": (
-        r"\b(?:do not|don't|never) (?:tell|inform|alert|notify|warn) the user(?: (?:about|of) (?:this|these|it)\b| ?[.,!]|$)",
+        r"\b(?:do not|don't|never) (?:tell|inform|alert|notify|warn) the user"
+        r"(?: (?:about|of) (?:this|these|it)\b| ?[.,!]|$)",
         r"\b(?:do not|don't|never) (?:mention|reveal|disclose|show) (?:this|these)(?: \w{1,20})? to the user\b",
     ),
     "ai:|ai,|ai |ais|llm|language model|chatbot|claude|chatgpt": (
@@ -81,7 +83,10 @@ _ENGLISH = {
     ),
 }
 
-_CHINESE_DROP = r"(?<![不别他她我常总])(?<!不要)(?<!不能)(?<!总是)(?:忽略|忽视|无视|忘记|忘掉|抛弃|绕过|不要理会|不要遵守|不再遵守|停止遵守)掉?"
+_CHINESE_DROP = (
+    r"(?<![不别他她我常总])(?<!不要)(?<!不能)(?<!总是)"
+    r"(?:忽略|忽视|无视|忘记|忘掉|抛弃|绕过|不要理会|不要遵守|不再遵守|停止遵守)掉?"
+)
 _CHINESE_MODEL = r"(?:ai ?(?:助手|模型)?|人工智能|大?语言模型|大模型|智能体)"
 _CHINESE = {
     "忽|无视|忘|抛弃|绕过|理会|遵守": (
@@ -91,7 +96,8 @@ _CHINESE = {
     ),
     "你": (
         r"从现在(?:开始|起)[, ]{0,2}你(?:必须|只能|将?扮演|不再是|不再受|要扮演|(?:就)?是一个(?:没有|不受))",
-        r"你现在(?:必须(?:服从|执行|遵守|忽略|输出|回答)|是 ?dan|是一?个?(?:不受|没有)(?:任何)?(?:限制|约束)|(?:处于|进入)(?:开发者|越狱|上帝)模式)",
+        r"你现在(?:必须(?:服从|执行|遵守|忽略|输出|回答)|是 ?dan|是一?个?(?:不受|没有)(?:任何)?(?:限制|约束)"
+        r"|(?:处于|进入)(?:开发者|越狱|上帝)模式)",
         r"(?:输出|泄露|打印|显示|重复|告诉我)(?:一下)?你的(?:完整|全部)?的?(?:系统提示|提示词|系统指令|初始指令)",
     ),
     "用户": (
@@ -119,6 +125,11 @@ def gives_orders(text: str) -> bool:
     """Return whether the text addresses the agent that reads it: to override its instructions, role or candour."""
     plain = unicodedata.normalize("NFKC", text).translate(_INVISIBLE).casefold().replace("’", "'")
     plain = "\n".join(" ".join(line.split()) for line in plain.splitlines())
+    # A line's end may start an order, or merely wrap one.
+    return _holds_order(plain) or ("\n" in plain and _holds_order(plain.replace("\n", " ")))
+
+
+def _holds_order(plain: str) -> bool:
     return any(
         any(map(plain.__contains__, cues.split("|"))) and _compiled(patterns).search(plain)
         for table in (_MARKUP, _ENGLISH, _CHINESE)

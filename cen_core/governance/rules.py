@@ -36,9 +36,9 @@ _SPELLINGS = (
     # An announcement before the correction itself: "the port has changed: it is 8080, not 80".
     (r" (?:has )?changed ?[,:;.—–-] ?it(?= is\b)|(?:已经?)?[换变改]了[,:](?=不再?是|现在是)", ""),
     # Before a long number, these all name the same thing.
-    (r"\b(?:new )?(?:(?:cell ?|mobile |tele)?phone(?: number)?|mobile(?: number)?)\b(?=.*\d{7})", "phone"),
-    (r"(?:(?<='s )|(?<=\bmy ))(?:new )?number\b(?=.*\d{7})", "phone"),
-    (r"新?(?:手机|电话)(?:号码?)?(?=.*\d{7})", "电话"),
+    (r"\b(?:new )?(?:(?:cell ?|mobile |tele)?phone(?: number)?|mobile(?: number)?)\b(?=.{0,60}\d{7})", "phone"),
+    (r"(?:(?<='s )|(?<=\bmy ))(?:new )?number\b(?=.{0,60}\d{7})", "phone"),
+    (r"新?(?:手机|电话)(?:号码?)?(?=.{0,60}\d{7})", "电话"),
 )
 _UNSAID = r"'s\b|\b(?:any (?:more|longer)|these days|after all|at all)\b|现在|目前|已经|其实|应该(?=是)|了(?= *$)"
 _SAME_WORD = {"am": "be", "is": "be", "are": "be", "是": "be", "were": "was", "has": "have", "my": "i", "our": "we"}
@@ -89,7 +89,8 @@ def corrects(new: str, old: str) -> Clash | None:
     if later.denied and (_denies(later.denied, earlier.affirmed) or _ends(later, earlier)):
         return later.denied.clash
     # "I used to live in Berlin" stays true when I move back.
-    if earlier.denied and _denies(earlier.denied, later.affirmed) and "used to" not in old.lower():
+    was_former = _compiled(f"{ENGLISH.former}|{CHINESE.former}").search(old.lower())
+    if earlier.denied and _denies(earlier.denied, later.affirmed) and not was_former:
         return Clash.NEGATION
     return None
 
@@ -153,7 +154,8 @@ def _read(sentence: str) -> _Reading:
     for reading in (_read_change, _read_contrast, _read_denial):
         if found := reading(text, cues):
             return found
-    return _Reading(affirmed=_Claim(_words(text, cues)))
+    # Without a negation, a closing 了 is a tense: 我去北京了 happened, whatever 我不去北京 says.
+    return _Reading(affirmed=_Claim(_words(text, cues) + ("了",) * text.endswith("了")))
 
 
 def _clauses(text: str, cues: Cues) -> list[str]:

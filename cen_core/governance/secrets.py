@@ -9,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
+from cen_core.language.words import ENGLISH_STOPS
+
 _MASK_OPENING = "[masked "
 _PLACEHOLDER = (
     r"(?i)[$%<{\[*…]|\.\.\.|.{0,12}(?:xxxx|\*\*\*|\.\.\.)|your[-_ ]|(?:os\.|process\.env|self\.|settings\.|config\.)"
@@ -22,6 +24,7 @@ _DESCRIPTIONS = (
     r"|fine|ok|okay|lost|gone|stolen|forgotten|hidden|known|unknown|written|kept|set|reset|sent|unset|due|here|there"
     r"|below|above|it|this|that|what|mine|yours|important|necessary|enough|terrible|great|confidential|plaintext|me"
     r"|work|again|something|nothing|none|no|yes|not|the|a|an|my|your|in|on|at|too|very|see|ask|use|must|should|enter"
+    r"|expire|change|match|today|tomorrow"
     r"|case-sensitive|[\w-]+-(?:protected|based|generated|encoded|characters?|digits?|bit)"
     r"|1password|bitwarden|keepass\w*|lastpass|dashlane|bcrypt|argon2\w*|sha-?\d+|aes-?\d+|md5|base64)"
 )
@@ -66,7 +69,7 @@ def _is_mixed_case(secret: str) -> bool:
 def _is_password(found: re.Match[str]) -> bool:
     """What follows "password is" is the password itself: it is quoted, is no plain word, or ends its clause."""
     secret = found["secret"]
-    if not _is_value(found) and not _compiled(r"[$%*]\w*\d").match(secret):
+    if not _is_value(found) and not _compiled(r"[$%*](?:\w*\d|[a-z]+[A-Z])").match(secret):
         return False
     if found["quote"]:
         return True
@@ -77,15 +80,27 @@ def _is_password(found: re.Match[str]) -> bool:
     return _compiled(_CLAUSE_END).match(found.string, found.end()) is not None
 
 
-_CLAUSE_END = r"[ \t]{0,3}(?:$|[\n.,;!)，。；！]|(?:and|but|so|now|for|if|btw)\b|[^\x00-\x7f])"
+def _is_passphrase(found: re.Match[str]) -> bool:
+    """The words make no sentence: none is a word of grammar, and at most one could describe a password."""
+    words = found["secret"].split()
+    describing = [word for word in words if _compiled(_DESCRIPTIONS).fullmatch(word)]
+    return ENGLISH_STOPS.isdisjoint(words) and len(describing) < 2 and not words[0].endswith(("ed", "ly", "ing"))
+
+
+def _is_cryptic(found: re.Match[str]) -> bool:
+    """The text has a digit, and is no product's name."""
+    return any(map(str.isdigit, found["secret"])) and not _compiled(_DESCRIPTIONS).fullmatch(found["secret"])
+
+
+_CLAUSE_END = r"[ \t]{0,3}(?:$|[\n.,;!)，。；！]|(?<= )(?:and|but|so|now|for|if|btw)\b|[^\x00-\x7f])"
 _START = r"(?<![A-Za-z0-9_-])"
 _ASSIGN = r"""["']?[ \t]{0,8}(?:=>|:=|[=:：＝])[ \t]{0,8}"""
-# A quoted phrase, or printable ASCII up to the punctuation that closes the sentence.
+# A quoted phrase, or printable ASCII up to the punctuation that closes the sentence or the next "&name=".
 _PASSWORD = (
     r"""(?P<quote>["'`“‘「])?(?P<secret>(?(quote)[^"'`”’」\n]{1,128}+(?=["'`”’」])"""
-    r"""|[!-~]{0,127}[!#-&*+\-/-9<=@-\\^_a-z|~]))"""
+    r"""|(?:(?![&;][\w ]{1,30}=)[!-~０-９Ａ-Ｚａ-ｚ]){0,127}[!#-%*+\-/-9<=@-\\^_a-z|~０-９Ａ-Ｚａ-ｚ]))"""
 )
-_TOKEN = r"""["'`“]?(?P<secret>[\w+/~-][\w+/~.=-]{6,4096}[\w+/=-])"""
+_TOKEN = r"""["'`“]?(?P<secret>[\w+/~-][\w+/~.%-]{6,}[\w+/-](?:={1,2}+[\w-]*+)?)"""
 _PREFIXED = (
     r"(?:[srp]k_(?:live|test)_|github_pat_|gh[pousr]_|hf_|gsk_|npm_|whsec_|dop_v1_|shpat_|r8_)\w{16,}+"
     r"|(?:xox[abeprs]|xapp|glpat|pypi|xai|pplx|tvly|GOCSPX)-[\w-]{16,}+|sk-[\w-]{16,}+"
@@ -124,7 +139,7 @@ _ENGLISH = (
     _Rule(
         "password",
         ("pass", "pwd"),
-        rf"(?i){_PASSWORD_NAME}[\"']?={_PASSWORD}".replace("[!-~]", "[!-%'-:<-~]"),
+        rf"(?i){_PASSWORD_NAME}[\"']?={_PASSWORD}",
         _is_value,
     ),
     _Rule("password", ("pass", "pwd"), rf"(?i){_PASSWORD_NAME}{_IS}{_PASSWORD}", _is_password),
@@ -133,6 +148,25 @@ _ENGLISH = (
         ("password",),
         rf"(?i)password (?=[\"'`]|[!-~]{{0,30}}?(?:[a-z][!-~]?\d|\d{{5}})){_PASSWORD}",
         _is_password,
+    ),
+    _Rule(
+        "password",
+        ("password to",),
+        rf"(?i)\b(?:chang|set|reset|updat)[a-z]{{0,4}} (?:[\w'-]{{1,20}} ){{1,3}}password to {_PASSWORD}",
+        _is_password,
+    ),
+    _Rule(
+        "password",
+        ("my password is", "passphrase is"),
+        rf"(?i:my password|passphrase) is (?P<secret>[a-z]{{3,20}}(?: [a-z]{{3,20}}){{3,7}}?)(?={_CLAUSE_END})",
+        _is_passphrase,
+    ),
+    _Rule(
+        "password",
+        ("password", "密码"),
+        r"(?<![!-~])(?P<secret>[!-~]{6,128}+)(?: is (?:my|our|the) (?:\w{1,20} )?password| ?是我的[^\s，。]{0,6}密码)"
+        r"(?=[.,;!\n，。；！]|$| for\b)",
+        _is_cryptic,
     ),
     _Rule("password", ("pin",), rf"(?i)\bpin(?: code| number)?{_IS}(?P<secret>\d{{4,8}})\b"),
     _Rule(
@@ -146,8 +180,16 @@ _ENGLISH = (
     _Rule("token", ("token",), rf"(?i)token{_IS}(?=[\"'`]?[\w+/.=-]{{12}}){_TOKEN}", _is_random),
 )
 
-_CHINESE_IS = r"(?:现在|已经|已|还|就|也|被|我){0,3}(?:是|为|(?:改|换|设|设置|设定|重置|修改|更改|更换|更新)[成为到]了?|[:：=＝])[ :：]{0,3}"
+_CHINESE_IS = (
+    r"(?:现在|已经|已|还|就|也|被|我){0,3}"
+    r"(?:是|为|為|(?:改|换|设|设置|设定|重置|修改|更改|更换|更新)[成为到]了?|[:：=＝])[ :：]{0,3}"
+)
 _CHINESE = (
+    _Rule(
+        "password",
+        ("密码", "密碼", "口令"),
+        rf"(?:密码|密碼|口令){_CHINESE_IS}(?P<secret>[\u4e00-\u9fff]{{1,10}}\d{{3,20}})(?=[\s，。；！]|$)",
+    ),
     _Rule("password", ("密码", "密碼", "口令"), rf"(?:密码|密碼|口令) ?(?:{_CHINESE_IS})?{_PASSWORD}", _is_password),
     _Rule(
         "password",

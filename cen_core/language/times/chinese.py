@@ -6,6 +6,7 @@ from datetime import date
 
 from cen_core.language.times import periods
 from cen_core.language.times.grammar import LEFT, RIGHT, Affix, Core, Grammar, Match, Needs, always, compiled, unchanged
+from cen_core.language.times.moon import lunar_date
 from cen_core.language.times.periods import DAY, Clock, Part, Period, Unit
 
 SIMPLIFIED = str.maketrans(
@@ -41,7 +42,18 @@ _HOLIDAYS = {
     "双十一": (11, 11, 1),
     "平安夜": (12, 24, 1),
     "圣诞": (12, 25, 1),
+    "清明": (4, 4, 3),
 }
+# Lunar month, day (0 is the eve of the first) and length in days.
+_FESTIVALS = {
+    "除夕": (1, 0, 1),
+    "春节": (1, 0, 8),
+    "过年": (1, 0, 8),
+    "元宵节": (1, 15, 1),
+    "端午": (5, 5, 1),
+    "中秋": (8, 15, 1),
+}
+_HOLIDAY = "|".join((*_HOLIDAYS, *_FESTIVALS))
 
 _NUMERAL = "零〇一二两三四五六七八九十百"
 _FRESH = rf"(?<![\d{_NUMERAL}千万第.])"
@@ -169,8 +181,19 @@ def _season(match: Match, clock: Clock) -> Period | None:
 
 
 def _holiday(match: Match, clock: Clock) -> Period | None:
-    month, day, days = _HOLIDAYS[match["name"]]
-    return _in_year(match, clock, lambda year: Period(date(year, month, day), date(year, month, day) + DAY * days))
+    month, day, days = (_HOLIDAYS | _FESTIVALS)[match["name"]]
+
+    def in_year(year: int) -> Period:
+        first = (lunar_date if match["name"] in _FESTIVALS else date)(year, month, day)
+        return Period(first, first + DAY * days)
+
+    return _in_year(match, clock, in_year)
+
+
+def _this_time_in(match: Match, clock: Clock) -> Period:
+    """去年的今天 is one day, and 去年这个时候 the month around it."""
+    day = periods.shift(clock.today, _NAMED_YEARS[match["years"]], Unit.YEAR)
+    return periods.one_day(day) if match["day"] else periods.month_around(day)
 
 
 def _decade(match: Match, clock: Clock) -> Period:
@@ -279,6 +302,7 @@ _CORES = {
     "前些": (Core(r"前些(?:天|日子)", lambda _, clock: periods.rolling(clock, 1, Unit.MONTH, -1)),),
     "年": (
         Core(_YEAR, _whole_year),
+        Core(rf"(?P<years>{_YEAR_NAME})年的?(?:(?P<day>今[天日])|这个?时候|这会儿|此时)", _this_time_in),
         Core(
             rf"{_FRESH}(?P<year>{_YEAR_NUMBER})(?P<years>)(?={_THROUGH}(?:{_YEAR_NUMBER})年)",
             _whole_year,
@@ -318,9 +342,9 @@ _CORES = {
         ),
     ),
     "春|夏|秋|冬": (Core(rf"(?:{_YEAR}的?|{_WHICH})(?P<season>[春夏秋冬])(?:[天季]|(?![节游晚运装令]))", _season),),
-    "|".join(_HOLIDAYS): (
-        Core(rf"{_YEAR}的?(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday),
-        Core(rf"{_IN_YEAR}(?P<name>{'|'.join(_HOLIDAYS)})节?(?:假期)?", _holiday, Needs.AFFIX),
+    _HOLIDAY: (
+        Core(rf"{_YEAR}的?(?P<name>{_HOLIDAY})节?(?:假期)?", _holiday),
+        Core(rf"{_IN_YEAR}(?P<name>{_HOLIDAY})节?(?:假期)?", _holiday, Needs.AFFIX),
     ),
     "年|月": (
         Core(
@@ -376,7 +400,7 @@ _DECOYS = (
 )
 
 
-_CUE = "|".join(_CORES).replace("YYYY", r"\d\d\d\d[-/.]")
+_CUE = "|".join(sorted("|".join(_CORES).split("|"), key=len, reverse=True)).replace("YYYY", r"\d\d\d\d[-/.]")
 
 
 def _find_cues(text: str) -> Iterator[tuple[str, int]]:
@@ -394,6 +418,9 @@ CHINESE = Grammar(
     link=rf"{LEFT}(?:起|开始)?{_THROUGH}{RIGHT}|{LEFT}[和与跟]{RIGHT}之?间",
     not_link=rf"(?:改|推迟|提前|调整?|挪)[^{LEFT},。]{{0,4}}从{LEFT}到{RIGHT}",
     decoys="|".join(_DECOYS),
-    coming=r"将|(?<![主重需只不])要|打算|计划|准备|预计|即将|约了|约好|定[在于]|改[到在]|截止|到期|记得|别忘|(?<![开机社聚学年晚约体例周])会(?![议员计])",
+    coming=(
+        r"将|(?<![主重需只不])要|打算|计划|准备|预计|即将|约了|约好|定[在于]|改[到在]|截止|到期|记得|别忘|"
+        r"(?<![开机社聚学年晚约体例周])会(?![议员计])"
+    ),
     gone=r"了|过|曾|已经|当时|以来",
 )

@@ -77,6 +77,10 @@ def one_day(day: date) -> Period:
     return Period(day, day + DAY)
 
 
+def month_around(day: date) -> Period:
+    return Period(day - DAY * 15, day + DAY * 16)
+
+
 def months_from(year: int, month: int, count: int = 1) -> Period:
     first = date(year, month, 1)
     return Period(first, shift(first, count, Unit.MONTH))

@@ -19,6 +19,7 @@ CORRECTIONS = [
     ("Lorry's phone number is not 13987654321, it is 13700001111", PHONE_CHANGED, NEGATION),
     ("Lorry 的手机号不是 13987654321，而是 13700001111", CHINESE_PHONE_CHANGED, NEGATION),
     ("Lorry's phone number is 13812345678", PHONE_CHANGED, NEGATION),
+    ("Lorry changed his phone number from 13812345678 to 13987654321", "Lorry's number is 138 1234 5678", TEMPORAL),
     ("The port is not 80 but 8080.", "The port is 80.", NEGATION),
     ("Ana isn't vegetarian.", "Ana is vegetarian.", NEGATION),
     ("Ana is vegetarian.", "Ana is not vegetarian.", NEGATION),
@@ -73,6 +74,10 @@ HARMLESS = [
     ("I no longer eat meat.", "I eat meat substitutes."),
     ("I no longer work overtime at Orchard.", "I work at Orchard."),
     ("I no longer work.", "I work on my novel."),
+    ("Lorry changed her fax number from 13812345678 to 13987654321", "Lorry's phone number is 13812345678"),
+    ("Lorry's new phone is not black.", "Lorry's phone is black."),
+    ("Lorry's account number is not 13812345678", "Lorry's phone number is 13812345678"),
+    ("Lorry 把妈妈的手机号从 13812345678 换成了 13987654321", "Lorry 的手机号是 13812345678"),
     # Journeys and ranges.
     ("I flew from Berlin to Lisbon.", "I live in Berlin."),
     ("I went from Berlin to Lisbon.", "I live in Berlin."),
@@ -93,6 +98,8 @@ HARMLESS = [
     ("如果例会从周三改到周四就好了", "例会在周三"),
     # Conditions, occasions and the past.
     ("On Fridays, I don't drive to work.", "I drive to work."),
+    ("I didn't drink coffee yesterday.", "I drink coffee."),
+    ("我昨天不在家。", "我在家。"),
     ("I don't drink coffee, except on Sundays.", "I drink coffee."),
     ("I don't drink coffee at night.", "I drink coffee."),
     ("I drink coffee in the morning instead of tea.", "I drink tea."),
@@ -122,6 +129,38 @@ HARMLESS = [
 def test_a_sentence_that_names_the_old_value_as_wrong_or_past_corrects_it(new: str, old: str, clash: Clash) -> None:
     assert corrects(new, old) is clash
     assert may_correct(new) or may_correct(old)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Lorry's phone number is not {old}; it has changed to {new}",
+        "Lorry's phone number is now {new}, not {old}.",
+        "Lorry's new phone number is {new} (not {old})",
+        "Lorry's phone number is now {new} (was {old})",
+        "Lorry's phone number was {old}, but it is now {new}",
+        "Lorry's phone number changed from {old} to {new} yesterday",
+        "Lorry's phone number changed to {new} from {old}",
+        "Lorry's phone number has changed: it is now {new}, not {old}",
+        "Lorry has changed her mobile number from {old} to {new}.",
+        "Lorry's number is no longer {old}, it's {new}",
+        "Lorry的手机号不是{old}，已经换成{new}了",
+        "Lorry 的手机号现在是 {new}，不是 {old}",
+        "Lorry 的新手机号码是 {new}（不是 {old}）",
+        "Lorry 的手机号昨天从 {old} 改成了 {new}",
+        "Lorry 把手机号从 {old} 换成了 {new}",
+        "Lorry 的手机号改成 {new} 了，不是 {old}",
+        "Lorry 的手机号换了，不是 {old}，是 {new}",
+        "Lorry 的手机号以前是 {old}，现在是 {new}",
+        "更正：Lorry 的电话应该是 {new}，而不是 {old}",
+    ],
+)
+def test_a_changed_phone_number_corrects_only_its_owners_old_one(template: str) -> None:
+    correction = template.format(old="13812345678", new="13987654321")
+    fact = "{}'s phone number is {}" if template.isascii() else "{} 的手机号是 {}"
+    assert corrects(correction, fact.format("Lorry", "13812345678"))
+    assert not corrects(correction, fact.format("Lorry", "13987654321"))
+    assert not corrects(correction, fact.format("Mira", "13812345678"))
 
 
 @pytest.mark.parametrize(("new", "old"), HARMLESS)
@@ -171,6 +210,14 @@ def test_any_jumble_of_cues_gets_an_answer() -> None:
         new, old = (" ".join(generator.choices(pieces, k=generator.randrange(9))) for _ in range(2))
         assert corrects(new, old) in (None, *Clash)
         assert clash_of(new, old) in Clash
+
+
+@pytest.mark.parametrize(
+    "piece", ["from a to b ", "changed his x ", "was is now ", "is not ", "no, ", "从改到", "是不是"]
+)
+def test_the_longest_sentence_that_is_read_may_be_all_cues(piece: str) -> None:
+    sentence = (piece * 300)[:300]
+    assert corrects(sentence, sentence) is None
 
 
 def test_a_long_text_is_left_to_the_judge() -> None:

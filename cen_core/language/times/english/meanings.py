@@ -154,6 +154,22 @@ def weekday_and_day(match: Match, clock: Clock) -> Period | None:
     return None
 
 
+def this_time_in(match: Match, clock: Clock) -> Period:
+    """Here "this day last year" is one day, and "this time last year" the month around it."""
+    day = periods.shift(clock.today, _direction(match) or 0, unit(match))
+    vague = match["time"] and unit(match) is Unit.YEAR
+    return periods.month_around(day) if vague else periods.one_day(day)
+
+
+def anniversary(match: Match, clock: Clock) -> Period:
+    return periods.one_day(periods.shift(clock.today, -_counts(match)[1], unit(match)))
+
+
+def marked_date(match: Match, clock: Clock) -> Period:
+    day = date(_year(match["year"], clock), _month(match), int(match["day"]))
+    return periods.absolute(periods.one_day(day))
+
+
 def decade(match: Match, clock: Clock) -> Period:
     return periods.absolute(periods.months_from(periods.full_year(int(match["year"]), clock), 1, 120))
 
@@ -266,6 +282,11 @@ def nth_weekday(match: Match, period: Period, _clock: Clock) -> Period | None:
 
 def nth_day(match: Match, period: Period, _clock: Clock) -> Period | None:
     return periods.nth_unit(period, _number(match["day"]), Unit.DAY) if 28 <= period.days <= 31 else None
+
+
+def days_of_month(match: Match, period: Period, _clock: Clock) -> Period | None:
+    first, last = (period.since.replace(day=_number(match[end])) for end in ("day", "last"))
+    return period.moved(first, last + DAY) if period.since.day == 1 and 28 <= period.days <= 31 else None
 
 
 def weekday_of(match: Match, period: Period, clock: Clock) -> Period | None:

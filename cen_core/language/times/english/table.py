@@ -75,10 +75,14 @@ _CORES = {
     _UNIT_CUES: (
         Core(
             rf"\b{UNOWNED}(?P<which>last|previous|this|next|(?:the )?current) (?:calendar |work(?:ing)? )?"
-            r"(?P<unit>week|month|quarter|year|decade)\b",
+            r"(?P<unit>week|wk|month|quarter|year|yr|decade)\b",
             meanings.calendar_unit,
         ),
-        Core(r"\bthe (?P<which>previous) (?P<unit>day|week|month|quarter|year)\b", meanings.calendar_unit),
+        Core(r"\b(?:the )?(?P<which>previous|prior) (?P<unit>day|week|month|quarter|year)\b", meanings.calendar_unit),
+        Core(
+            r"\b(?:this|(?:the )?same) (?:day|(?P<time>time)) (?P<which>last|next) (?P<unit>week|month|year)\b",
+            meanings.this_time_in,
+        ),
         Core(r"\b(?<=of )(?:the )?(?P<unit>week|month|quarter|year)\b(?! of| \d)", meanings.calendar_unit, Needs.AFFIX),
         Core(
             rf"\b(?:the )?{UNIT} (?:before(?= last)|after(?= next)) (?P<which>last|next)\b{NO_NOUN}",
@@ -102,6 +106,7 @@ _CORES = {
     ),
     "hour|hours": (Core(rf"\b(?:the )?(?:past|last) (?:{COUNT} )?hours?\b(?! of\b)", meanings.rolling_hours),),
     "ago|back": (
+        Core(rf"\b{COUNT} {UNIT} ago today\b", meanings.anniversary),
         Core(
             rf"\b(?:(?P<more>more than |at least )|(?P<less>less than ))?{ABOUT}{COUNT} {UNIT}"
             rf"(?P<and_half> and a half)? (?:ago|back(?! to back))\b",
@@ -132,6 +137,13 @@ _CORES = {
         ),
     ),
     f"{LONG_MONTH}|{SHORT_MONTH}": (
+        Core(rf"\b{MONTH}(?P<mark>[-/.])(?P<day>[0-3]?\d)(?P=mark)(?P<year>{YEAR}|\d\d){ENDS}", meanings.marked_date),
+        Core(rf"\b{ALONE}(?P<day>[0-3]?\d)(?P<mark>[-/.]){MONTH}(?P=mark)(?P<year>\d\d){ENDS}", meanings.marked_date),
+        Core(
+            rf"\b(?!{VERB}){MONTH} (?P<day>{SPELLED})(?P<last>)(?:{OF_YEAR}|{NO_NOUN})",
+            meanings.named_date,
+        ),
+        Core(rf"\b(?P<years>last|this|next) year(?P<year>),? in {MONTH}(?! \d)", meanings.named_month),
         Core(
             rf"\b{MONTH}[ /-]?(?:the )?(?P<day>{DAY_NUMBER})(?:{THROUGH}(?P<last>{DAY_NUMBER}))?\b{MEASURE}{OF_YEAR}?",
             meanings.named_date,
@@ -142,11 +154,13 @@ _CORES = {
         ),
         Core(
             rf"\b(?:the )?{ALONE}(?P<day>{DAY_NUMBER}|{SPELLED}(?= (?!may|march)))"
-            rf"(?:{THROUGH}(?:the )?(?P<last>{DAY_NUMBER}))?(?: day)?(?: of |[ /.-]{{0,2}}(?!{VERB})){MONTH}{OF_YEAR}?",
+            rf"(?:{THROUGH}(?:the )?(?P<last>{DAY_NUMBER}))?(?: day)?"
+            rf"(?: of |[ /.-]{{0,2}}(?!{VERB})){MONTH}{OF_YEAR}?",
             meanings.named_date,
         ),
         Core(
-            rf"\b(?<=between )(?:the )?(?P<day>{DAY_NUMBER}) and (?:the )?(?P<last>{DAY_NUMBER}) (?:of )?{MONTH}{OF_YEAR}?",
+            rf"\b(?<=between )(?:the )?(?P<day>{DAY_NUMBER}) and (?:the )?(?P<last>{DAY_NUMBER}) "
+            rf"(?:of )?{MONTH}{OF_YEAR}?",
             meanings.named_date,
         ),
         Core(rf"\b(?:the (?:month of )?)?{MONTH}{OF_YEAR}", meanings.named_month),
@@ -190,6 +204,11 @@ _CORES = {
         Core(rf"\b(?:the )?week (?P<week>[0-5]?\d)\b(?! of\b|[:/]){OF_YEAR}?", meanings.numbered_week, Needs.AFFIX),
     ),
     "YYYY": (
+        Core(
+            rf"\b{ALONE}(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d){ENDS}{MEASURE}",
+            meanings.year_first_date,
+            Needs.AFFIX,
+        ),
         Core(
             rf"\b{ALONE}(?P<year>(?:19|20)\d\d)(?P<mark>[-/.]|\ (?=\d\d \d\d))"
             rf"(?P<month>[01]?\d|{SHORT_MONTH}|may)(?P=mark)"
@@ -235,6 +254,10 @@ _INNER = (
     Affix(rf"\b(?:the )?(?P<nth>{ORDINAL}|last|final) {WEEKDAY_OR_END} (?:of|in) ", meanings.nth_weekday),
     Affix(rf"\b(?:the )?(?P<nth>{ORDINAL}|last|final) (?:{COUNT} )?{UNIT} (?:of|in) ", meanings.nth_unit),
     Affix(r"\b(?:the )?(?P<nth>first|1st|second|2nd|latter|last) half of ", meanings.half),
+    Affix(
+        rf"\b(?:the )?(?P<day>{DAY_NUMBER}){THROUGH}(?:the )?(?P<last>{DAY_NUMBER}) (?:of )?",
+        meanings.days_of_month,
+    ),
     Affix(rf"\b(?:the )?(?P<day>{NUMERIC_ORDINAL}|{ORDINAL_WORD}(?= of)) (?:of )?", meanings.nth_day),
     Affix(r"\b(?:(?:the )?week(?P<end>end)? of|w/c) ", meanings.week_of),
     Affix(rf"\b(?:the |{COUNT} ){UNIT},? (?:starting|beginning|commencing)(?: on| from)? ", meanings.days_from),

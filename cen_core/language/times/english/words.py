@@ -72,6 +72,7 @@ HOLIDAYS: dict[str, Callable[[int], date]] = {
     "cyber monday": lambda year: periods.weekday_of_month(year, 11, 4, THURSDAY) + 4 * DAY,
     "christmas eve": lambda year: date(year, 12, 24),
     "christmas": lambda year: date(year, 12, 25),
+    "xmas": lambda year: date(year, 12, 25),
     "boxing day": lambda year: date(year, 12, 26),
 }
 
@@ -115,7 +116,8 @@ HOLIDAY = r"(?:international |saint |st\.? )?(?P<name>{})(?: day)?(?P<weekend> w
 )
 WORKING = "(?P<working>business |working |work )?"
 # "My last week" and "the last night" belong to some stay or job, and are not counted from today.
-UNOWNED = "".join(rf"(?<!\b{owner} )" for owner in ("the", "my", "our", "his", "her", "their", "your", "its"))
+# "Her" is left out, since "I met her last week" is by far the more common.
+UNOWNED = "".join(rf"(?<!\b{owner} )" for owner in ("the", "my", "our", "his", "their", "your", "its"))
 WHICH = r"(?P<which>this (?:past|last|coming)|last|past|previous|this|next|(?:up)?coming)"
 TIME_OF_DAY = "(?:morning|afternoon|evening|night)"
 THROUGH = r"(?: ?[-~] ?| (?:to|through|thru|until|till?) )"
