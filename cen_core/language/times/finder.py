@@ -50,6 +50,7 @@ class _Reading:
     needs: Needs
     resolve: Callable[[Clock], Period | None]
     clock: Clock
+    linked: bool = False
 
 
 def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhrase]:
@@ -123,7 +124,11 @@ def _read(found: Sequence[tuple[Core, Match]], grammar: Grammar, clock: Clock) -
         floor = closed[-1].end if closed else 0
         for follows in (True, False):
             side = [affix for affix in grammar.outer if affix.follows == follows]
-            reading = _attach(text, reading, side, floor) or reading
+            wider = _attach(text, reading, side, floor) or reading
+            # What follows a range speaks of its last end alone (从3月到5月之前), and does not open it.
+            if follows and reading.linked:
+                wider = replace(wider, period=reading.period, resolve=reading.resolve)
+            reading = wider
         if reading.needs is Needs.NOTHING:
             closed.append(reading)
     return closed
@@ -145,7 +150,7 @@ def _read_core(core: Core, match: Match, grammar: Grammar, clock: Clock) -> _Rea
         return core.resolve(match, clock)
 
     period = _checked(resolve, clock)
-    return period and _Reading(match.start(), match.end(), period, core.needs, resolve, clock)
+    return _Reading(match.start(), match.end(), period, core.needs, resolve, clock) if period else None
 
 
 def _looks_ahead(text: str, start: int, end: int, grammar: Grammar) -> bool:
@@ -222,6 +227,5 @@ def _link(text: str, left: _Reading, right: _Reading, grammar: Grammar) -> _Read
     if not first or not last or first.since > last.since or first.since >= last.until:
         return None
     period = Period(first.since, last.until, relative)
-    return _Reading(
-        left.start, right.end, period, min(left.needs, right.needs, Needs.AFFIX), lambda _: period, left.clock
-    )
+    needs = min(left.needs, right.needs, Needs.AFFIX)
+    return _Reading(left.start, right.end, period, needs, lambda _: period, left.clock, linked=True)

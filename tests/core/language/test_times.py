@@ -104,6 +104,14 @@ def test_a_move_from_one_day_to_another_is_no_range() -> None:
     assert days("We moved the review from Monday to Tuesday") == ["2026-05-11", "2026-05-12"]
 
 
+def test_weekdays_in_a_list_are_each_a_phrase() -> None:
+    assert days("Monday, Tuesday or Wednesday") == ["2026-05-11", "2026-05-12", "2026-05-13"]
+
+
+def test_a_word_after_a_range_does_not_open_it() -> None:
+    assert days("从3月2日到4月9日之前") == ["2026-03-02..2026-04-09"]
+
+
 def test_offsets_hold_in_the_text_as_it_was_given() -> None:
     text = "İ 🎉   met  her last   week，２０２３年５月搬家"
     phrases = find_times(text, NOW)

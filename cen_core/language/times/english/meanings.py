@@ -8,6 +8,7 @@ from cen_core.language.times import periods
 from cen_core.language.times.english.words import (
     DIRECTIONS,
     HOLIDAYS,
+    LONG_WEEKDAY,
     MONTHS,
     NUMBERS,
     PARTS,
@@ -290,7 +291,9 @@ def days_of_month(match: Match, period: Period, _clock: Clock) -> Period | None:
 
 
 def weekday_of(match: Match, period: Period, clock: Clock) -> Period | None:
-    """A weekday picks its day in a week, and only repeats a date."""
+    """A weekday picks its day in a week, and only repeats a date. Before another weekday it is one of a list."""
+    if compiled(rf"{LONG_WEEKDAY}\b").match(match.string, match.end()):
+        return None
     if period.days == 1 and (period.floating or not period.relative or period.since.weekday() == _weekday(match)[0]):
         return period
     return weekday_within(match, period, clock)
