@@ -1,1 +1,45 @@
-"""The Causal Entanglement Memory engine."""
+"""Long-term memory that an agent can trust. These names are the public interface; the modules are not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cen_core.atom import Kind
+    from cen_core.engine import Engine
+    from cen_core.errors import CenError, InputError, ModelError, StorageError
+    from cen_core.inputs import Message
+    from cen_core.models.host import ModelHost
+    from cen_core.replies import Verdict
+    from cen_core.settings import Settings
+    from cen_core.vault import Vault
+
+__all__ = [
+    "CenError",
+    "Engine",
+    "InputError",
+    "Kind",
+    "Message",
+    "ModelError",
+    "ModelHost",
+    "Settings",
+    "StorageError",
+    "Vault",
+    "Verdict",
+]
+
+_MODULES = {
+    "Kind": "atom",
+    "Engine": "engine",
+    "Message": "inputs",
+    "ModelHost": "models.host",
+    "Verdict": "replies",
+    "Settings": "settings",
+    "Vault": "vault",
+}
+
+
+def __getattr__(name: str) -> object:
+    # On demand, so that the model worker and `cen-memory --help` do not pay for the whole engine.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"cen_core.{_MODULES.get(name, 'errors')}"), name)

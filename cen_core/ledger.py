@@ -128,7 +128,9 @@ class Ledger(Stored):
         """Return the row of an id that a caller gave; raise InputError, naming the argument, if there is none."""
         if (row := self.find(atom_id.strip().lower())) is None:
             shown = atom_id if atom_id.startswith("at_") else "that id"
-            raise InputError(f"`{argument}`: this vault has no memory with {shown}. Use an id from a result, as at_....")
+            raise InputError(
+                f"`{argument}`: this vault has no memory with {shown}. Use an id from a result, as at_...."
+            )
         return row
 
     def atom(self, row: int) -> Atom:
@@ -154,6 +156,9 @@ class Ledger(Stored):
     def atom_of(self, mention_id: str) -> int | None:
         row = self.mentions.ids.find(mention_id)
         return None if row is None else int(self.mentions.atom[row])
+
+    def all_judgements(self) -> list[Judgement]:
+        return [each for mention, judgements in self.judgements.items() for each in judgements if each.new == mention]
 
     def of_kind(self, *kinds: Kind) -> Array:
         """Return a mask over the atoms."""

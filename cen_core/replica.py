@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from cen_core import snapshot
 from cen_core.columns import Floats
-from cen_core.models.jobs import Pair
+from cen_core.models.jobs import Pair, Role
 from cen_core.models.models import Models
 from cen_core.records import Record, Undo
 from cen_core.retrieval.index import Index
@@ -48,7 +48,7 @@ class Replica:
         self.activity = Activity()
         self.writing = asyncio.Lock()
         """Held by whoever decides what to write from what they have read."""
-        self.recent: dict[Pair, Floats] = {}
+        self.recent: dict[tuple[Role, Pair], Floats] = {}
         """The models' latest answers about sentences. They are dropped with the state, as an erasure requires."""
         self._backend = backend
         self._reading = asyncio.Lock()

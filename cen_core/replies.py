@@ -32,7 +32,13 @@ class Memory:
     def of(cls, mention: Mention, zone: tzinfo, **more: Any) -> Self:
         atom = mention.atom
         time = None if mention.time is None else to_datetime(mention.time, zone)
-        said = {"time": time, "speaker": atom.speaker, "kind": atom.kind, "tags": mention.tags, "source": mention.source}
+        said = {
+            "time": time,
+            "speaker": atom.speaker,
+            "kind": atom.kind,
+            "tags": mention.tags,
+            "source": mention.source,
+        }
         return cls(id=atom.id, content=atom.content, **(said | more))
 
 

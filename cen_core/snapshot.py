@@ -58,7 +58,9 @@ async def save(seam: Seam, state: State) -> None:
         "clock": state.clock,
         "erasures": state.erasures,
         "undone": sorted(state.undone),
-        "space": None if vectors is None else (vectors.space.identity, vectors.space.centre.tolist(), vectors.space.floor),
+        "space": None
+        if vectors is None
+        else (vectors.space.identity, vectors.space.centre.tolist(), vectors.space.floor),
         "arrays": arrays,
     }
     unsaved = state.unsaved

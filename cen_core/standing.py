@@ -123,7 +123,9 @@ class Standing:
     def _is_expired(self, mention: Mention) -> bool:
         if mention.atom.kind is Kind.WORKING and mention.session and not self.session_is_open(mention.session):
             return True
-        return mention.atom.kind is not Kind.PREDICTION and mention.expires is not None and mention.expires < self.moment
+        return (
+            mention.atom.kind is not Kind.PREDICTION and mention.expires is not None and mention.expires < self.moment
+        )
 
     def _is_retracted(self, row: int) -> bool:
         """Return whether the last word on the atom is a retraction. Storing it again is a word; an import is not."""

@@ -63,7 +63,9 @@ def _without_injected(text: str) -> str:
     first, *blocks = text.split(OPENING)
     if not blocks or CLOSING not in text:
         return text
-    return (first + "".join(block.partition(CLOSING)[2] if CLOSING in block else OPENING + block for block in blocks)).strip()
+    return (
+        first + "".join(block.partition(CLOSING)[2] if CLOSING in block else OPENING + block for block in blocks)
+    ).strip()
 
 
 def _forbidden(text: str, settings: Settings) -> str | None:

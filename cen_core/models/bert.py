@@ -51,7 +51,9 @@ class Bert:
         self._weights = {name: hardware.place(name, tensor) for name, tensor in weights.items()}
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(min(max_tokens, self._config["max_position_embeddings"] - self._first_position))
+        self._tokenizer.enable_truncation(
+            min(max_tokens, self._config["max_position_embeddings"] - self._first_position)
+        )
 
     @torch.inference_mode()  # type: ignore[untyped-decorator]
     def encode(self, texts: Sequence[str | tuple[str, str]], *, mean: bool = False) -> Tensor:
@@ -97,7 +99,9 @@ class Bert:
             )
             attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None, :])
             hidden = self._add(f"{layer}.attention.output", asking, attended.transpose(1, 2).flatten(2))
-            hidden = self._add(f"{layer}.output", hidden, functional.gelu(self.project(f"{layer}.intermediate.dense", hidden)))
+            hidden = self._add(
+                f"{layer}.output", hidden, functional.gelu(self.project(f"{layer}.intermediate.dense", hidden))
+            )
         return (hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True) if mean else hidden[:, 0]
 
     def _add(self, name: str, hidden: Tensor, update: Tensor) -> Tensor:

@@ -74,7 +74,9 @@ class _Line:
             self.alive = False
             waiting, self._waiting = self._waiting, {}
         for answer in waiting.values():
-            answer.set_exception(ModelError(f"the model worker has ended ({type(cause).__name__}); it is being restarted"))
+            answer.set_exception(
+                ModelError(f"the model worker has ended ({type(cause).__name__}); it is being restarted")
+            )
 
 
 class WorkerClient:

@@ -19,7 +19,10 @@ class Embedder:
 
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         prompts = read_config(folder / "config_sentence_transformers.json").get("prompts") or {}
-        self._prompts = {"query": prompts.get("query", ""), "document": prompts.get("document") or prompts.get("passage", "")}
+        self._prompts = {
+            "query": prompts.get("query", ""),
+            "document": prompts.get("document") or prompts.get("passage", ""),
+        }
         config = read_config(folder / "sentence_bert_config.json")
         mean = _mean_pooled(folder)
         if mean is not None and is_bert(folder) and not config.get("do_lower_case"):

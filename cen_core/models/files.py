@@ -40,7 +40,9 @@ def locate(name: str) -> Path | None:
     for weights in _WEIGHTS:
         try:
             patterns = [*_SMALL_FILES, weights]
-            files = snapshot_download(name, allow_patterns=patterns, ignore_patterns=_OTHER_RUNTIMES, local_files_only=True)
+            files = snapshot_download(
+                name, allow_patterns=patterns, ignore_patterns=_OTHER_RUNTIMES, local_files_only=True
+            )
         except (LocalEntryNotFoundError, HFValidationError):
             continue
         if any(Path(files).glob(weights)):

@@ -66,10 +66,9 @@ class Models:
         self.failures.pop(role, None)
         return answer.rows
 
-    async def close(self) -> None:
+    def close(self) -> None:
         for loading in self._loading.values():
             loading.cancel()
-        self._runner.close()
 
     async def _load(self, role: Role) -> None:
         try:

@@ -78,7 +78,9 @@ class Spread:
         turns = np.concatenate([index.before(rows), index.after(rows)])
         for turn, amplitude in zip(turns, self._recall.fused(turns), strict=True):
             ways.append(Reach(DECAY * amplitude, int(index.atom[turn]), "follows"))
-        for seed, amplitude, (reached, weights, _) in zip(self._recall.seeds, self._amplitudes, self._names, strict=False):
+        for seed, amplitude, (reached, weights, _) in zip(
+            self._recall.seeds, self._amplitudes, self._names, strict=False
+        ):
             ways.append(Reach(amplitude * weights[reached == row].sum(), int(index.atom[seed]), "shares a name"))
         way = max(ways)
         return way if way.amplitude > self._recall.fused(rows)[0] else None
@@ -124,12 +126,16 @@ class Spread:
         """Return, for each seed, the rows that share a rare name with it, the edges' weights, and those of heads."""
         index, edges = self._index, []
         for seed in seeds.tolist():
-            names = sorted(name_terms(index.text(seed)).difference(self._recall.query.terms, self._recall.query.speaker_terms))
+            names = sorted(
+                name_terms(index.text(seed)).difference(self._recall.query.terms, self._recall.query.speaker_terms)
+            )
             found, heads = index.words.find(names, _RARE), index.heads.find(names, _RARE)
             rows = np.unique(found.rows[index.atom[found.rows] != index.atom[seed]])
             # A name that n other memories hold leads to each with 1 / n.
             rarity = 1 / (found.holding - 1).clip(min=1)
-            edges.append((rows, np.tanh((found.table(rows) > 0) @ rarity), np.tanh((heads.table(rows) > 0) @ rarity**0.5)))
+            edges.append(
+                (rows, np.tanh((found.table(rows) > 0) @ rarity), np.tanh((heads.table(rows) > 0) @ rarity**0.5))
+            )
         return edges
 
     def _hops(self, rows: Rows, counts: Floats) -> Signals:
@@ -149,7 +155,10 @@ class Spread:
         atoms = self._index.atom[rows].tolist()
         linked = np.array([self._links[atom].amplitude if atom in self._links else 0.0 for atom in atoms])
         own = self._recall.fused(rows)
-        return {"linked": (linked - own).clip(min=0), "amplified": _share(grover(np.maximum(own, linked), 5).clip(min=0))}
+        return {
+            "linked": (linked - own).clip(min=0),
+            "amplified": _share(grover(np.maximum(own, linked), 5).clip(min=0)),
+        }
 
     def _along_links(self, seeds: Rows) -> dict[int, Reach]:
         """Spread amplitude x confidence x 0.5^depth both ways, keeping the maximum. "Why" follows causes much further."""
@@ -158,7 +167,10 @@ class Spread:
             return {}
         why = self._recall.query.has(Cue.ASKS_WHY)
         reached: dict[int, Reach] = {}
-        front = [Reach(amplitude, atom, "") for amplitude, atom in zip(self._amplitudes, self._index.atom[seeds].tolist(), strict=True)]
+        front = [
+            Reach(amplitude, atom, "")
+            for amplitude, atom in zip(self._amplitudes, self._index.atom[seeds].tolist(), strict=True)
+        ]
         came_from: dict[int, int] = {}
         for depth in range(_CAUSE_DEPTH if why else DEPTH):
             following = []

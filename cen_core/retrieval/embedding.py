@@ -84,7 +84,9 @@ async def keep(replica: Replica, state: State, vectors: dict[Atom, Floats]) -> N
         replica.activity.failures["cache"] = str(error)
 
 
-async def _embed(replica: Replica, state: State, rows: Rows, pairs: Sequence[Pair], *, background: bool = False) -> Floats:
+async def _embed(
+    replica: Replica, state: State, rows: Rows, pairs: Sequence[Pair], *, background: bool = False
+) -> Floats:
     texts = {atom: documents(atom) for atom in map(state.index.ledger.atom, rows.tolist())}
     passages = [("document", text) for each in texts.values() for text in each]
     vectors = await replica.models.run(Role.EMBEDDER, [*pairs, *passages], background=background)

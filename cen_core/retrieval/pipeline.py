@@ -53,7 +53,9 @@ async def retrieve(replica: Replica, request: Request) -> Retrieved:
     """Return the best memories for a query or, for filters or a time alone, a listing."""
     began, stopwatch = time.perf_counter(), Stopwatch()
     if not request.query.strip() and not request.filters:
-        raise InputError("`query`: is empty. Give a question or some words, or a filter such as `since` or `tags` to list.")
+        raise InputError(
+            "`query`: is empty. Give a question or some words, or a filter such as `since` or `tags` to list."
+        )
     index = await replica.current()
     query = parse(request.query, to_datetime(request.now, index.zone), index.ledger.speakers)
     if query.only_time or not request.query.strip():
@@ -83,11 +85,19 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
     if vector is not None and (missing := len(index.unembedded())):
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
     wanted, pool = request.offset + request.top_k, max(POOL, 2 * (request.offset + request.top_k))
+    gains: dict[int, float] = {}
+    if request.deep:
+        first = _rank(index, query, vector, request, pool, stopwatch)
+        try:
+            with stopwatch("deep"):
+                gains = await _read_closely(replica, first)
+        except ModelError as error:
+            lacks.append(f"not `deep`: {error}")
+    # Nothing is awaited from here on, so the index cannot grow under the ranking.
     while True:
         ranking = _rank(index, query, vector, request, pool, stopwatch)
-        if request.deep and len(ranking.rows):
-            with stopwatch("deep"):
-                lacks += await _deepen(replica, ranking)
+        if gains:
+            ranking.shares["deep"] = np.array([gains.get(row, 0) for row in ranking.rows.tolist()])
         with stopwatch(L4):
             standing = Standing(index.ledger, request.filters.as_of, request.now)
             chosen = Selection(
@@ -109,20 +119,26 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
 
 def _rank(index: Index, query: Query, vector: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:
     allowed = request.filters.atoms(index.ledger)[index.atom.values] if request.filters else None
-    return rank(index, query, vector, allowed=allowed, pool=pool, amplify=request.amplify, refine=request.refine, stopwatch=watch)
+    return rank(
+        index,
+        query,
+        vector,
+        allowed=allowed,
+        pool=pool,
+        amplify=request.amplify,
+        refine=request.refine,
+        stopwatch=watch,
+    )
 
 
-async def _deepen(replica: Replica, ranking: Ranking) -> list[str]:
-    """Add the cross-encoder's word on the best passages to their scores. Return why it could not be had, if so."""
-    index, places = ranking.recall.index, ranking.order()[:_DEEP_PASSAGES]
-    texts = [spoken(index.ledger.atom(int(index.atom[row])), index.text(row)) for row in ranking.rows[places].tolist()]
-    try:
-        logits = (await replica.models.run(Role.RERANKER, [(ranking.recall.query.text, text) for text in texts]))[:, 0]
-    except ModelError as error:
-        return [f"not `deep`: {error}"]
-    ranking.shares["deep"] = np.zeros(len(ranking.rows))
-    ranking.shares["deep"][places] = _DEEP_WEIGHT * (logits - logits.min())
-    return []
+async def _read_closely(replica: Replica, ranking: Ranking) -> dict[int, float]:
+    """Return what the cross-encoder adds to the score of each of the best passages."""
+    index, rows = ranking.recall.index, ranking.rows[ranking.order()[:_DEEP_PASSAGES]].tolist()
+    if not rows:
+        return {}
+    texts = [spoken(index.ledger.atom(int(index.atom[row])), index.text(row)) for row in rows]
+    logits = (await replica.models.run(Role.RERANKER, [(ranking.recall.query.text, text) for text in texts]))[:, 0]
+    return dict(zip(rows, (_DEEP_WEIGHT * (logits - logits.min())).tolist(), strict=True))
 
 
 def _conclude(ranking: Ranking, chosen: Selection, standing: Standing, request: Request) -> Retrieved:
@@ -158,7 +174,9 @@ def _list(index: Index, query: Query, request: Request) -> Retrieved:
         about[index.atom[(index.event[:, 0] >= since) & (index.event[:, 1] <= until)]] = True
         passing &= (mentions.moment.values >= since) & (mentions.moment.values < until) | about[mentions.atom.values]
     rows = np.flatnonzero(passing)
-    atoms = mentions.atom[rows[np.argsort(mentions.moment[rows], kind="stable")]][:: 1 if request.order == "time" else -1]
+    atoms = mentions.atom[rows[np.argsort(mentions.moment[rows], kind="stable")]][
+        :: 1 if request.order == "time" else -1
+    ]
     standing, end = Standing(ledger, request.filters.as_of, request.now), request.offset + request.top_k
     served: dict[int, None] = {}
     withheld: dict[int, None] = {}

@@ -32,7 +32,9 @@ class Weights:
     answerable: Mapping[str, float]
 
     def score(self, signals: Signals, in_dialogue: Mask) -> Floats:
-        both = np.array([self.signals.get(name, (0, 0)) for name in signals]).T @ np.array(list(signals.values()), float)
+        both = np.array([self.signals.get(name, (0, 0)) for name in signals]).T @ np.array(
+            list(signals.values()), float
+        )
         return np.where(in_dialogue, both[1], both[0])
 
 

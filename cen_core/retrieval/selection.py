@@ -73,7 +73,9 @@ class Selection:
         else:
             self._bring(status.superseded_by, candidate, place, "supersedes")
             newer = [other for other in status.conflicts if self._is_later(other, atom) and other in self._matched]
-            self._bring(max(newer, key=self._standing.takes_effect, default=None), candidate, place, "contradicts", close=True)
+            self._bring(
+                max(newer, key=self._standing.takes_effect, default=None), candidate, place, "contradicts", close=True
+            )
             self._serve(candidate, place)
 
     def _candidate(self, atom: int, place: int) -> Candidate | None:

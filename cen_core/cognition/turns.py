@@ -1,0 +1,95 @@
+"""Records the turns of a conversation. A turn is never refused for a conflict: it was said."""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.clock import to_seconds
+from cen_core.columns import NONE
+from cen_core.governance import policy
+from cen_core.governance.citations import citations
+from cen_core.governance.comparison import by_rules
+from cen_core.governance.gates import open_conflicts
+from cen_core.governance.intake import admit, govern
+from cen_core.governance.rules import may_correct
+from cen_core.inputs import Message
+from cen_core.language.cues import Cue
+from cen_core.ledger import Ledger, is_judged
+from cen_core.records import Judgement, Record
+from cen_core.replica import Replica
+from cen_core.replies import Turns
+from cen_core.retrieval.index import Index
+from cen_core.standing import LIVE, Standing
+
+
+async def record(replica: Replica, messages: Sequence[Message], session: str | None) -> Turns:
+    """Append the turns in one transaction, then what the exact rules make of them. The judge reads them later."""
+    async with replica.writing:
+        ledger = (await replica.current()).ledger
+        mentions, notes = _admit(replica, ledger, messages, session)
+        fresh = {each.id: each for each in mentions if each and ledger.mentions.ids.find(each.id) is None}
+        index = await replica.append(list(fresh.values()))
+        noticed = _notice(index, list(fresh))
+        index = await replica.append(noticed)
+    ledger, standing = index.ledger, Standing(index.ledger)
+    judgements = [each for each in noticed if isinstance(each, Judgement)]
+    olds = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.old)) is not None)
+    news = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.new)) is not None)
+    return Turns(
+        ids=[each and each.atom.id for each in mentions],
+        session=next((each.session for each in mentions if each and each.session and not session), None),
+        replaced=[ledger.atoms.ids[row] for row in olds if standing.status(row).replaced],
+        conflicts=[conflict for row in news for conflict in open_conflicts(index, standing, row)],
+        notes=notes,
+    )
+
+
+def live_session(ledger: Ledger) -> str:
+    """Return the session that turns without one join: the latest that the engine named, unless it has been idle."""
+    latest = next((name for name in reversed(ledger.sessions.names.names) if name.startswith(LIVE)), None)
+    return latest if latest and Standing(ledger).session_is_open(latest) else LIVE + secrets.token_hex(4)
+
+
+def _admit(
+    replica: Replica, ledger: Ledger, messages: Sequence[Message], session: str | None
+) -> tuple[list[Mention | None], list[str]]:
+    settings, now = replica.settings, time.time()
+    live = session or live_session(ledger)
+    previous = _last_turn(ledger, live)
+    mentions: list[Mention | None] = []
+    notes: Counter[str] = Counter()
+    for message in messages:
+        admission = admit(message.content, settings, answers=Cue.QUESTION.search(previous[-200:]) is not None)
+        refusal = "it is a system prompt" if (message.speaker or "").casefold() == "system" else admission.refusal
+        said = to_seconds(message.time, settings.timezone)
+        when, where = (now, live) if said is None else (said, session)
+        atom = Atom(Kind.EPISODE, message.speaker, admission.text)
+        mention = Mention(
+            id=mention_id(atom, when, where, None), atom=atom, origin=Origin.TURN, time=when, session=where
+        )
+        if mention.id in ledger.tombstones:
+            refusal = "it was erased"
+        mentions.append(None if refusal else govern(mention, settings))
+        notes.update([f"skipped, as {refusal}"] if refusal else admission.notes)
+        previous = message.content
+    return mentions, [note if count == 1 else f"{note} ({count} turns)" for note, count in notes.items()]
+
+
+def _last_turn(ledger: Ledger, session: str) -> str:
+    number = ledger.sessions.names.find(session)
+    row = NONE if number is None else int(ledger.sessions.last_turn[number])
+    return "" if row == NONE else ledger.atom(row).content
+
+
+def _notice(index: Index, mention_ids: list[str]) -> list[Record]:
+    records: list[Record] = []
+    for row in map(index.ledger.mentions.ids.find, mention_ids):
+        if row is not None:
+            mention = index.ledger.mention(row)
+            records += citations(index, mention.atom)
+            if is_judged(mention) and may_correct(mention.atom.content):
+                findings = [each for each in by_rules(index, mention).findings.values() if each.clash]
+                records += filter(None, map(policy.judgement, findings))
+    return list(dict.fromkeys(records))

@@ -1,0 +1,193 @@
+"""Conflict detection: compares a mention with its neighbours, by the exact rules and then by the judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cen_core.atom import Mention
+from cen_core.columns import Floats
+from cen_core.errors import ModelError
+from cen_core.governance.rules import clash_of, corrects
+from cen_core.governance.statements import Statement, neighbours, statements
+from cen_core.language.tokens import fold
+from cen_core.models.jobs import Pair, Role
+from cen_core.records import Author, Clash
+from cen_core.replica import Replica
+from cen_core.retrieval import embedding
+from cen_core.retrieval.index import Index
+from cen_core.standing import Standing
+
+# On the judge's probabilities; its model card says how they were chosen.
+SURE = 0.9
+UNSURE = 0.3
+AGREES = 0.8
+
+BEFORE_REPLY = 3
+"""How many pairs of sentences are judged while a caller waits."""
+
+_MOST_PAIRS = 24
+_FOR_EACH_STATEMENT = 3
+_NEAR = 0.25
+_NEARLY_AS_NEAR = 0.22
+_RECENT = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """Two statements clash or, with no `clash`, agree."""
+
+    own: Statement
+    other: Statement
+    author: Author
+    clash: Clash | None
+    probability: float = 1.0
+
+    @property
+    def is_sure(self) -> bool:
+        return self.probability >= SURE
+
+    @property
+    def in_order(self) -> tuple[Statement, Statement]:
+        """The newer and the older."""
+        return _in_order(self.own, self.other)
+
+
+@dataclass(slots=True)
+class Comparison:
+    """At most one finding for each other memory, and what kept the comparison from being complete."""
+
+    findings: dict[str, Finding] = field(default_factory=dict)
+    degraded: str | None = None
+
+    def add(self, finding: Finding) -> None:
+        key = finding.other.mention.atom.id
+        self.findings[key] = max(self.findings.get(key, finding), finding, key=_weight)
+
+
+def by_rules(index: Index, mention: Mention) -> Comparison:
+    """Compare with the memories that share its words. It needs no model."""
+    standing, found = Standing(index.ledger), Comparison()
+    for own in statements(mention):
+        _apply_rules(found, own, neighbours(index, standing, own, None), as_claim=False)
+    return found
+
+
+async def compare(replica: Replica, mention: Mention, *, waiting: bool, as_claim: bool = False) -> Comparison:
+    """Compare by rules, and by the judge on the nearest pairs: a few if a caller is `waiting`, and else all of them.
+
+    A claim is compared with what held at its time, and with what was outdated by then. Where a model is not there, a
+    waiting caller gets the rules' findings and the cause; otherwise ModelError is raised.
+    """
+    index, found, owns = replica.state.index, Comparison(), statements(mention)
+    if not owns or not len(index):
+        return found
+    vectors: Sequence[Floats | None] = [None] * len(owns)
+    try:
+        vectors = list(await _vectors(replica, owns))
+    except ModelError as error:
+        if not waiting:
+            raise
+        found.degraded = f"compared by the exact rules alone: {error}"
+    standing = Standing(index.ledger, mention.time if as_claim else None)
+    row = None if as_claim else index.ledger.find(mention.atom.id)
+    ruled = {index.ledger.atoms.ids[other] for other in standing.rulings(row)} if row is not None else set()
+    groups = []
+    for own, vector in zip(owns, vectors, strict=True):
+        others = neighbours(index, standing, own, vector, outdated=as_claim)
+        _apply_rules(found, own, others, as_claim=as_claim)
+        groups.append((own, [other for other in others if other.mention.atom.id not in ruled]))
+    try:
+        if not found.degraded:
+            pairs = await _nearest_pairs(replica, groups, found)
+            await _judge(replica, pairs[: BEFORE_REPLY if waiting else _MOST_PAIRS], found, waiting=waiting)
+    except ModelError as error:
+        if not waiting:
+            raise
+        found.degraded = f"compared by the exact rules alone: {error}"
+    return found
+
+
+def _apply_rules(found: Comparison, own: Statement, others: list[Statement], *, as_claim: bool) -> None:
+    for other in others:
+        new, old = _in_order(own, other)
+        clash = corrects(new.text, old.text) or (corrects(old.text, new.text) if as_claim else None)
+        if clash and own.is_personal == other.is_personal:
+            found.add(Finding(own, other, Author.RULE, clash))
+        elif _plain(own) == _plain(other):
+            found.add(Finding(own, other, Author.RULE, None))
+
+
+async def _nearest_pairs(
+    replica: Replica, groups: list[tuple[Statement, list[Statement]]], found: Comparison
+) -> list[tuple[Statement, Statement]]:
+    """Return the pairs that are worth the judge's time, the nearest first."""
+    scored: list[tuple[float, Statement, Statement]] = []
+    for own, others in groups:
+        others = [other for other in others if other.mention.atom.id not in found.findings]
+        if others and replica.models.space:
+            vector, *theirs = await _vectors(replica, [own, *others])
+            similarities = replica.models.space.similarity(np.array(theirs) @ vector)
+            floor = max(_NEAR, similarities.max() - _NEARLY_AS_NEAR)
+            nearest = np.argsort(-similarities, kind="stable")[:_FOR_EACH_STATEMENT].tolist()
+            scored += ((similarities[each], own, others[each]) for each in nearest if similarities[each] >= floor)
+    return [(own, other) for _, own, other in sorted(scored, key=lambda each: -each[0])]
+
+
+async def _judge(
+    replica: Replica, pairs: list[tuple[Statement, Statement]], found: Comparison, *, waiting: bool
+) -> None:
+    ordered = [_in_order(own, other) for own, other in pairs]
+    readings = [(new.reading, old.reading) for new, old in ordered]
+    known = _recent(replica, Role.JUDGE, readings)
+    if missing := [pair for pair in dict.fromkeys(readings) if pair not in known]:
+        known |= _remember(
+            replica, Role.JUDGE, missing, await replica.models.run(Role.JUDGE, missing, background=not waiting)
+        )
+    for (own, other), (new, old), reading in zip(pairs, ordered, readings, strict=True):
+        restates, _, replaces = known[reading].tolist()
+        if replaces >= UNSURE:
+            found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
+        elif restates >= AGREES:
+            found.add(Finding(own, other, Author.JUDGE, None, round(restates, 3)))
+
+
+async def _vectors(replica: Replica, some: Sequence[Statement]) -> list[Floats]:
+    pairs = [("document", each.reading) for each in some]
+    await replica.models.require(Role.EMBEDDER)
+    await embedding.attach(replica, replica.state)
+    known, index = _recent(replica, Role.EMBEDDER, pairs), replica.state.index
+    for statement, pair in zip(some, pairs, strict=True):
+        # A memory of one sentence has its vector in the index.
+        row = index.ledger.find(statement.mention.atom.id) if pair[1] == statement.mention.atom.content else None
+        if row is not None and index.vectors is not None and (vector := index.vectors.get(index.first[[row]])[0]).any():
+            known.setdefault(pair, vector)
+    if missing := [pair for pair in dict.fromkeys(pairs) if pair not in known]:
+        known |= _remember(replica, Role.EMBEDDER, missing, await embedding.embed(replica, missing))
+    return [known[pair] for pair in pairs]
+
+
+def _recent(replica: Replica, role: Role, pairs: Sequence[Pair]) -> dict[Pair, Floats]:
+    return {pair: replica.recent[role, pair] for pair in pairs if (role, pair) in replica.recent}
+
+
+def _remember(replica: Replica, role: Role, pairs: Sequence[Pair], rows: Floats) -> dict[Pair, Floats]:
+    if len(replica.recent) > _RECENT:
+        replica.recent.clear()
+    replica.recent.update(((role, pair), row) for pair, row in zip(pairs, rows, strict=True))
+    return dict(zip(pairs, rows, strict=True))
+
+
+def _in_order(own: Statement, other: Statement) -> tuple[Statement, Statement]:
+    # One that is not yet in the log has no clock, and comes after all that are.
+    mine, theirs = own.mention, other.mention
+    is_newer = mine.order > theirs.order if mine.clock else mine.moment >= theirs.moment
+    return (own, other) if is_newer else (other, own)
+
+
+def _plain(statement: Statement) -> str:
+    return " ".join(fold(statement.reading).split()).rstrip(".!。")
+
+
+def _weight(finding: Finding) -> tuple[bool, int, float]:
+    return finding.clash is not None, finding.author.rank, finding.probability

@@ -1,0 +1,116 @@
+"""The sentences of a memory that assert something, and which other memories' sentences to compare them with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cen_core.atom import Atom, Mention, Origin
+from cen_core.columns import Floats, Rows
+from cen_core.governance.intake import is_chatter
+from cen_core.language.cues import Cue
+from cen_core.language.passages import sentences
+from cen_core.language.tokens import terms
+from cen_core.retrieval.hybrid import best
+from cen_core.retrieval.index import Index, spoken
+from cen_core.standing import Standing
+
+MOST_STATEMENTS = 48
+"""Of a longer text, only this many sentences are compared: those with a cue of change, then the first."""
+
+_BY_WORDS = 4
+_BY_MEANING = 4
+_LOOKED_AT = 24
+_FROM_EACH = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """One sentence of a mention. It is `whole` if the mention asserts nothing else."""
+
+    mention: Mention
+    text: str
+    whole: bool
+
+    @property
+    def is_personal(self) -> bool:
+        return Cue.FIRST_PERSON.search(self.text) is not None
+
+    @property
+    def reading(self) -> str:
+        """The sentence as the judge reads it. Who speaks matters only where it says "I"."""
+        return spoken(self.mention.atom, self.text) if self.is_personal else self.text
+
+    def has_same_voice(self, other: "Statement") -> bool:
+        """Return False if the two say "I" or "you" of different people."""
+        if self.mention.atom.person == other.mention.atom.person:
+            return True
+        if self.is_personal and self.mention.atom.is_assistant_turn:
+            return False
+        return not any(
+            cue.search(self.text) and cue.search(other.text) for cue in (Cue.FIRST_PERSON, Cue.SECOND_PERSON)
+        )
+
+
+def statements(mention: Mention, part: str | None = None) -> list[Statement]:
+    """Return the statements of a mention, or of a part of its text. Questions and chatter are none."""
+    content = mention.atom.content
+    texts = [text for text in sentences(part or content) if not (Cue.QUESTION.search(text) or is_chatter(text))]
+    if len(texts) > MOST_STATEMENTS:
+        texts = sorted(texts, key=lambda text: not Cue.UPDATE.search(text))[:MOST_STATEMENTS]
+    whole = len(texts) == 1 and (part is None or part == content.strip())
+    return [Statement(mention, text, whole) for text in texts]
+
+
+def neighbours(
+    index: Index, standing: Standing, statement: Statement, vector: Floats | None, *, outdated: bool = False
+) -> list[Statement]:
+    """Return the statements of the few nearest memories that the vault knew before this one.
+
+    An outdated memory leads to what replaced it, and is among them itself if it held at the time, or with `outdated`.
+    """
+    ledger, mention = index.ledger, statement.mention
+    arrival = ledger.mentions.ids.find(mention.id)
+    # Atoms and their passages are numbered in order of arrival.
+    end = len(index) if arrival is None else int(index.first[ledger.atoms.first.values.searchsorted(arrival)])
+    own = terms(statement.text)
+    scores = index.words.scores(index.words.find(list(dict.fromkeys(own))))
+    worded = np.flatnonzero(scores[:end] > 0)
+    lists = [(_ranked(worded, scores[worded]), _BY_WORDS)]
+    if vector is not None and index.vectors is not None:
+        lists.append((_ranked(*index.vectors.search(vector, np.arange(len(index)) < end)), _BY_MEANING))
+    then = Standing(ledger, mention.moment) if mention.time is not None else standing
+    passages: dict[int, None] = {}
+    for rows, count in lists:
+        found: dict[int, None] = {}
+        for row in rows:
+            if len(found) >= count:
+                break
+            found |= dict.fromkeys(_stand_ins(index, standing, then, row, mention.atom, outdated))
+        passages |= found
+    return [other for row in passages for other in _nearest(index, standing, row, statement, set(own))]
+
+
+def _ranked(rows: Rows, scores: Floats) -> list[int]:
+    places = best(np.arange(len(rows)), scores, _LOOKED_AT)
+    ranked: list[int] = rows[places[np.argsort(-scores[places], kind="stable")]].tolist()
+    return ranked
+
+
+def _stand_ins(index: Index, standing: Standing, then: Standing, row: int, own: Atom, outdated: bool) -> list[int]:
+    atom = int(index.atom[row])
+    status = standing.status(atom)
+    if not status.mentions or status.retracted or status.mentions[-1].origin is Origin.SLEEP:
+        return []
+    rows = [row] if status.current or outdated or then.status(atom).current else []
+    for successor in (standing.head(atom), status.superseded_by):
+        if successor is not None and successor != atom and standing.status(successor).current:
+            rows.append(int(index.first[successor]))
+    return [each for each in rows if index.ledger.atoms.ids[index.atom[each]] != own.id]
+
+
+def _nearest(index: Index, standing: Standing, row: int, statement: Statement, own: set[str]) -> list[Statement]:
+    mention = standing.status(int(index.atom[row])).mentions[-1]
+    others = [other for other in statements(mention, index.text(row)) if other.has_same_voice(statement)]
+    others.sort(key=lambda other: -len(own.intersection(terms(other.text))))
+    # With no word in common, as between two languages, any sentence may be the one.
+    return others[:_FROM_EACH] if others and own.intersection(terms(others[0].text)) else others[: 2 * _FROM_EACH]

@@ -1,0 +1,156 @@
+"""A vault as a program uses it. Each method is a tool of the server, with the same arguments and the same reply."""
+
+import time as clock
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+
+from cen_core import keeper
+from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
+from cen_core.clock import to_seconds
+from cen_core.cognition import turns
+from cen_core.errors import InputError
+from cen_core.governance import forgetting, gates
+from cen_core.governance.verify import verify
+from cen_core.inputs import Content, Messages, Name, NameList, Offset, QueryText, Share, TopK, When, validated
+from cen_core.replica import Replica
+from cen_core.replies import Forgotten, Retrieved, Stats, Stored, Turns, Verified
+from cen_core.retrieval import pipeline
+from cen_core.retrieval.filters import Filters
+from cen_core.settings import Settings
+from cen_core.stats import stats
+
+
+class Vault:
+    """One agent's or project's memory; `Engine.vault` gives it.
+
+    A time is a date, a datetime or an ISO 8601 string, in the configured zone unless it has its own. Every method raises
+    InputError for a wrong argument, and StorageError if the vault cannot be read or written.
+    """
+
+    def __init__(self, settings: Settings, use: Callable[[], AbstractAsyncContextManager[Replica]]) -> None:
+        self._settings = settings
+        self._use = use
+
+    @validated
+    async def store(
+        self,
+        content: Content,
+        *,
+        kind: Kind = Kind.FACT,
+        speaker: Name | None = None,
+        session: Name | None = None,
+        time: When | None = None,
+        confidence: Share = DEFAULT_CONFIDENCE,
+        tags: NameList = (),
+        source: Name | None = None,
+        about: Name | None = None,
+        replaces: NameList = (),
+        caused_by: NameList = (),
+        expires: When | None = None,
+    ) -> Stored:
+        """Put a memory through the gates, and return what came of it once it is durable."""
+        said = self._seconds(time)
+        async with self._use() as replica:
+            if kind is Kind.WORKING and session is None:
+                session = turns.live_session((await replica.current()).ledger)
+            draft = Mention(
+                id="",
+                atom=Atom(kind, speaker, content),
+                origin=Origin.STORE,
+                time=clock.time() if said is None else said,
+                session=session,
+                source=source,
+                tags=tuple(dict.fromkeys(tags)),
+                confidence=confidence,
+                about=about,
+                expires=self._seconds(expires, end_of_day=True),
+            )
+            return await gates.store(replica, draft, replaces, caused_by)
+
+    @validated
+    async def verify(self, content: Content, *, speaker: Name | None = None, time: When | None = None) -> Verified:
+        """Check a claim against what holds now, or held at `time`. It writes nothing."""
+        async with self._use() as replica:
+            return await verify(replica, content, speaker, self._seconds(time, end_of_day=True), clock.time())
+
+    @validated
+    async def retrieve(
+        self,
+        query: QueryText = "",
+        *,
+        top_k: TopK = 5,
+        tags: NameList = (),
+        kind: Kind | None = None,
+        speaker: Name | None = None,
+        session: Name | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        as_of: When | None = None,
+        now: When | None = None,
+        order: pipeline.Order = "relevance",
+        offset: Offset = 0,
+        deep: bool = False,
+        enable_l2: bool | None = None,
+        enable_l3: bool | None = None,
+        enable_l4: bool | None = None,
+    ) -> Retrieved:
+        """Return the best memories for a query, each with a verdict; for filters or a time alone, a listing."""
+        filters = Filters(
+            tags=tags,
+            kind=kind,
+            speaker=speaker,
+            session=session,
+            since=self._seconds(since),
+            until=self._seconds(until, end_of_day=True),
+            as_of=self._seconds(as_of, end_of_day=True),
+        )
+        if filters.since is not None and filters.until is not None and filters.since > filters.until:
+            raise InputError("`since`: is later than `until`. Swap them.")
+        settings, moments = self._settings, (self._seconds(now), filters.as_of, clock.time())
+        request = pipeline.Request(
+            query=query,
+            top_k=top_k,
+            filters=filters,
+            now=next(moment for moment in moments if moment is not None),
+            order=order,
+            offset=offset,
+            deep=deep,
+            amplify=settings.enable_l2 if enable_l2 is None else enable_l2,
+            refine=settings.enable_l3 if enable_l3 is None else enable_l3,
+            guard=settings.enable_l4 if enable_l4 is None else enable_l4,
+        )
+        async with self._use() as replica:
+            return await pipeline.retrieve(replica, request)
+
+    @validated
+    async def record_turns(self, messages: Messages, *, session: Name | None = None) -> Turns:
+        """Record turns as episodes, all or none. A message is a `Message`, or a dict with its fields."""
+        async with self._use() as replica:
+            return await turns.record(replica, messages, session)
+
+    @validated
+    async def forget(
+        self, ids: NameList, *, erase: bool = False, restore: bool = False, protect: bool = True
+    ) -> Forgotten:
+        """Retract, `restore` or `erase` memories. Self memories and rules are erased only if `protect` is false."""
+        if erase and restore:
+            raise InputError("`erase` and `restore` exclude each other. Give one of them, or neither to retract.")
+        if not ids:
+            raise InputError("`ids`: is empty. Give the ids of the memories, as at_....")
+        async with self._use() as replica:
+            if erase:
+                return await forgetting.erase(replica, ids, protect=protect)
+            return await forgetting.retract(replica, ids, restore=restore)
+
+    async def stats(self) -> Stats:
+        """Return what the vault holds, what is still to be done, and any failure of background work."""
+        async with self._use() as replica:
+            return await stats(replica)
+
+    async def settle(self) -> None:
+        """Return once `pending` is 0, however long the models take to load. Raise ModelError if one cannot."""
+        async with self._use() as replica:
+            await keeper.settle(replica)
+
+    def _seconds(self, when: When | None, *, end_of_day: bool = False) -> float | None:
+        return to_seconds(when, self._settings.timezone, end_of_day=end_of_day)
