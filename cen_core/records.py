@@ -139,12 +139,12 @@ _READERS: dict[type[Record], dict[str, Any]] = {
 }
 
 
-def encode(record: Record) -> bytes:
-    """Return the record's payload: JSON in UTF-8, without empty fields and without the clock, which is the header's."""
+def encode(record: Record, *, dated: bool = False) -> bytes:
+    """Return the record's payload: JSON in UTF-8, without empty fields. Unless `dated`, its clock is the header's."""
     fields: dict[str, object] = {"type": _NAMES[type(record)]}
     for field in dataclasses.fields(record):
         value = getattr(record, field.name)
-        if field.name != "clock" and value not in (None, ()):
+        if (dated or field.name != "clock") and value not in (None, ()):
             fields[field.name] = (value.kind, value.speaker, value.content) if isinstance(value, Atom) else value
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
 
@@ -156,4 +156,4 @@ def decode(payload: bytes, clock: int) -> Record:
     for name, read in _READERS.get(kind, {}).items():
         if name in fields:
             fields[name] = read(fields[name])
-    return kind(**fields, clock=clock)
+    return kind(**{"clock": clock} | fields)

@@ -97,7 +97,8 @@ class Seam:
         return self.log is not gone
 
     def _bodies(self, records: Sequence[Record]) -> list[Body]:
-        return [payload_body(encode(record), self.cipher) for record in records]
+        # A record from an export has a clock already, and keeps it: what is current depends on it.
+        return [payload_body(encode(record, dated=record.clock > 0), self.cipher) for record in records]
 
     def _subject(self, subject: str) -> bytes:
         return self.cipher.hide(derive(self.log.vault.secret, subject.encode())[:SUBJECT_SIZE])
