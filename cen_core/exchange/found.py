@@ -1,12 +1,17 @@
 """What a reader is told, and what it finds in a file."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from enum import StrEnum
 
-from cen_core.atom import DEFAULT_CONFIDENCE, Kind, digest
+from cen_core.atom import Kind, digest
 from cen_core.records import Record
+
+# Colour codes, control characters, and halves of a character, which chat exports hold where a reply was cut off.
+_NOT_TEXT = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]"
 
 
 class Format(StrEnum):
@@ -46,9 +51,15 @@ class Options:
     query: str | None = None
 
 
+def plain(text: str) -> str:
+    """Return the text without the traces of the program that saved it, so that it is the same from any."""
+    text = re.sub(_NOT_TEXT, "", text).replace("\r\n", "\n").replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).strip()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Saying:
-    """A turn or a fact, as the file has it."""
+    """A turn or a fact. Its texts are made `plain`."""
 
     key: tuple[object, ...]
     """What tells it from other sayings of the same text, in this file and in any later export."""
@@ -59,8 +70,13 @@ class Saying:
     session: str | None = None
     source: str | None = None
     tags: tuple[str, ...] = ()
-    confidence: float = DEFAULT_CONFIDENCE
     expires: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "content", plain(self.content))
+        object.__setattr__(self, "tags", tuple(dict.fromkeys(filter(None, map(plain, self.tags)))))
+        for name in ("speaker", "session", "source"):
+            object.__setattr__(self, name, plain(getattr(self, name) or "") or None)
 
     @property
     def id(self) -> str:

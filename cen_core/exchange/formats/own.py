@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 
 from cen_core.atom import Atom, Mention
-from cen_core.clock import DAY
+from cen_core.clock import MINUTE
 from cen_core.errors import InputError
 from cen_core.exchange.dates import is_plausible
 from cen_core.exchange.formats.shapes import Objects
@@ -20,6 +20,8 @@ from cen_core.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
 from cen_core.records import Record, Undo, decode, encode
 
 HEADER = {"format": "cen-memory", "version": 1}
+
+_CLOCK_SKEW = 10 * MINUTE
 
 
 def to_line(record: Record) -> str:
@@ -51,7 +53,7 @@ def read(objects: Objects, options: Options) -> Iterator[Found]:
 def _record(fields: dict[str, Any]) -> Record:
     """Return the record, checked in full: a log is only appended to, so a bad one would stay for good."""
     clock = int(_checked("clock", int, fields.pop("clock")))
-    if not 0 < clock < (time.time() + DAY) * 1e6:
+    if not 0 < clock < (time.time() + _CLOCK_SKEW) * 1e6:
         raise ValueError("`clock` is not in the past")
     if fields.get("type") == "mention":
         speaker, content = _checked("speaker", str | None, fields.pop("speaker", None)), fields.pop("content")

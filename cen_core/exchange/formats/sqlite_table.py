@@ -17,8 +17,7 @@ def read(source: Source, options: Options) -> Iterator[Found]:
         raise InputError("A database cannot be read inside a zip: unpack it first.")
     uri = f"{source.path.resolve().as_uri()}?mode=ro"
     try:
-        # The importer takes each step of a reader on whichever thread is free.
-        with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
+        with closing(sqlite3.connect(uri, uri=True)) as database:
             database.execute("PRAGMA query_only = ON")
             query = options.query or _select(options.table or _only_table(database, options))
             names = _names(database, query)

@@ -1,0 +1,95 @@
+"""Imports a file, a folder or a zip into a vault, and takes an import back."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from cen_core import snapshot
+from cen_core.atom import Origin, digest, person
+from cen_core.errors import InputError
+from cen_core.exchange import reading
+from cen_core.exchange.found import Format, Found, Options, Skip, plain
+from cen_core.exchange.report import Report
+from cen_core.exchange.sources import Source, open_sources
+from cen_core.exchange.writer import Writer
+from cen_core.records import Undo
+from cen_core.replica import Replica
+
+_PREFIX = "import-"
+
+Progress = Callable[[int, int, Report], None]
+"""It is told the bytes that are read, the bytes in all, and the counts so far."""
+
+
+async def import_path(
+    replica: Replica, path: Path, options: Options, *, dry_run: bool = False, progress: Progress | None = None
+) -> Report:
+    """Add what the vault lacks, found by keyword at once; vectors follow as background work.
+
+    Raise InputError, with nothing written, for a wrong option or path. A file that cannot be read is in `errors`.
+    """
+    reading.check(options)
+    report = Report(dry_run=dry_run)
+    writer = Writer(replica, report, Origin.IMPORT, _prefix(path) + secrets.token_hex(6), options.speakers)
+    with open_sources(path) as sources:
+        total, done = sum(source.size for source in sources if not source.left_out), 0
+
+        def tell(source: Source, before: int) -> None:
+            if progress:
+                progress(before + source.position, total, report)
+
+        for source in sources:
+            if source.left_out:
+                report.skip(Skip(source.left_out, str(source.name)))
+                continue
+            found = _read(source, options, report, is_alone=len(sources) == 1)
+            await writer.write(found, str(source.name), partial(tell, source, done))
+            done += source.size
+            tell(source, done)
+    for name in options.speakers:
+        if person(name) not in writer.speakers_seen:
+            seen = ", ".join(sorted(writer.speakers_seen)[:20]) or "none"
+            report.notices.append(f"No speaker is named {name!r}. The speakers are: {seen}.")
+    if not (report.added or report.known or report.relations or report.errors or Format.OWN in report.formats):
+        report.notices.append("Nothing in it could be imported.")
+    if replica.seam and replica.state.unsaved and not dry_run:
+        await snapshot.save(replica.seam, replica.state)  # Or the next search would index all of it again.
+    return report
+
+
+async def undo_import(replica: Replica, path: Path | None = None, *, dry_run: bool = False) -> int:
+    """Take back every import of a path, or with None the last import, and return how many memories that is.
+
+    Raise InputError if there is none. The text stays in the log, where it no longer counts.
+    """
+    async with replica.writing:
+        ledger = (await replica.current()).ledger
+        batches = [name for name in ledger.batches.names if name.startswith(_prefix(path) if path else _PREFIX)]
+        if not batches:
+            raise InputError(f"The vault {replica.name!r} holds no import{f' of {path}' if path else ''} to take back.")
+        undone = set(batches if path else batches[-1:])
+        count = sum(ledger.mention(row).batch in undone for row in range(len(ledger.mentions)))
+        if not dry_run:
+            await replica.append([Undo(of=batch) for batch in sorted(undone)])
+            await snapshot.save(await replica.created(), replica.state)
+    return count
+
+
+def _read(source: Source, options: Options, report: Report, *, is_alone: bool) -> Iterator[Found]:
+    try:
+        for found in reading.read(source, options):
+            if isinstance(found, Format):
+                report.formats[found] += 1
+            else:
+                yield found
+    except InputError as error:
+        if isinstance(error, reading.UnknownFormatError) and not is_alone:
+            report.skip(Skip("a file in no known format", str(source.name)))
+        else:
+            report.errors.append(plain(f"{source.name}: {error}"))
+
+
+def _prefix(path: Path) -> str:
+    return f"{_PREFIX}{digest(os.path.normcase(path.resolve()), size=5)}-"

@@ -1,0 +1,117 @@
+"""A host's config file, JSON or TOML: read, changed in single places, and saved with a backup."""
+
+import codecs
+import os
+import shutil
+import tempfile
+import time
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from cen_core.errors import InputError, StorageError
+from cen_server.hosts import jsonedit
+
+
+class Change(NamedTuple):
+    """None stands for no value."""
+
+    keys: tuple[str, str]
+    old: Any
+    new: Any
+
+
+class ConfigFile:
+    """Raises InputError if the file is there and cannot be parsed. Nothing is written before `save`."""
+
+    def __init__(self, path: Path, *, comments: bool = False) -> None:
+        self.path = path
+        self.changes: list[Change] = []
+        self._comments = comments
+        self._is_toml = path.suffix == ".toml"
+        try:
+            self._stored = self._read()
+            self._text = (self._stored or b"").decode("utf-8-sig")
+            if not (self._text.strip() or self._is_toml):
+                self._text = "{}\n"
+            self._values = self._parse(self._text)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{path} cannot be read, and is left as it is: {error}. Mend it, then try again."
+            ) from error
+
+    def section(self, key: str) -> dict[str, Any]:
+        """Return the table under a key of the top level."""
+        section = self._values.get(key, {})
+        if not isinstance(section, dict):
+            raise InputError(f"`{key}` in {self.path} is not an object, so the file is left as it is. Mend it first.")
+        return section
+
+    def put(self, key: str, name: str, value: object) -> None:
+        """Set one member of a section; None removes it."""
+        section = self.section(key)
+        if (old := section.get(name)) == value:
+            return
+        wanted = {each: kept for each, kept in (section | {name: value}).items() if each != name or value is not None}
+        try:
+            text = self._put_toml(key, name, value) if self._is_toml else jsonedit.put(self._text, (key, name), value)
+            values = self._parse(text)
+            if {key: {}} | values != self._values | {key: wanted}:
+                raise ValueError("something else would change too")
+        except ValueError as error:
+            raise InputError(
+                f"`{key}.{name}` in {self.path} cannot be changed safely ({error}). Edit it by hand."
+            ) from None
+        self._text, self._values = text, values
+        self.changes.append(Change((key, name), old, value))
+
+    def save(self) -> Path | None:
+        """Replace the file in one step, and return the backup if there was a file. Raise StorageError on failure."""
+        target, backup = self.path.resolve(), None  # A link into someone's dotfiles stays a link.
+        mark = codecs.BOM_UTF8 if (self._stored or b"").startswith(codecs.BOM_UTF8) else b""
+        try:
+            if self._read() != self._stored:
+                raise StorageError(f"Another program has just changed {self.path}. Nothing was written: try again.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+                fresh = Path(folder, target.name)
+                fresh.touch(0o600)
+                with fresh.open("wb") as file:
+                    file.write(mark + self._text.encode())
+                    file.flush()
+                    os.fsync(file.fileno())
+                if self._stored is not None:
+                    shutil.copymode(target, fresh)
+                    backup = self._back_up()
+                fresh.replace(target)
+        except OSError as error:
+            raise StorageError(f"Cannot write {self.path}: {error.strerror}.") from error
+        return backup
+
+    def _back_up(self) -> Path:
+        stem = f"{self.path.name}.{time.strftime('%Y%m%d-%H%M%S')}"
+        earlier = sum(other.name.startswith(stem) for other in self.path.parent.iterdir())
+        backup = self.path.with_name(f"{stem}-{earlier}.bak" if earlier else f"{stem}.bak")
+        shutil.copy2(self.path, backup)
+        return backup
+
+    def _read(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.exists() else None
+
+    def _parse(self, text: str) -> dict[str, Any]:
+        values = tomllib.loads(text) if self._is_toml else jsonedit.parse(text, comments=self._comments)
+        if not isinstance(values, dict):
+            raise ValueError("it does not hold a JSON object")
+        return values
+
+    def _put_toml(self, key: str, name: str, value: object) -> str:
+        document = tomlkit.parse(self._text)
+        servers = document.setdefault(key, tomlkit.table(is_super_table=True))
+        if value is None:
+            del servers[name]
+        else:
+            servers[name] = value
+        text = tomlkit.dumps(document)
+        return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in self._text else text

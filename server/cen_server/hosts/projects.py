@@ -1,0 +1,15 @@
+"""The vault of a project, named alike by the server and by the hooks."""
+
+import os
+from pathlib import Path
+
+from cen_core.atom import digest
+
+
+def project_vault(folder: Path) -> str:
+    """Return the name for the repository that `folder` is in, else for the folder. Two of one name stay apart."""
+    folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or folder).resolve()
+    root = next(
+        (each for each in (folder, *folder.parents) if (each / ".git").exists() and each != Path.home()), folder
+    )
+    return f"{root.name[:100]}-{digest(os.path.normcase(root), size=5)}"
