@@ -43,6 +43,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             payload BYTEA,
             PRIMARY KEY (vault, position)
         )""",
+        "CREATE INDEX cen_receipts ON cen_records (vault) WHERE receipt IS NOT NULL",
         """CREATE TABLE cen_derived (
             vault BIGINT NOT NULL,
             key BYTEA NOT NULL,

@@ -1,0 +1,149 @@
+"""A real PostgreSQL server of the tests' own, and one site of vaults on each backend."""
+
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.settings import Settings
+from cen_core.storage.backend import Backend
+from cen_core.storage.cipher import new_key, spell_key
+from cen_core.storage.sqlite import vault_path
+
+
+class Server:
+    def __init__(self, programs: Path, folder: Path):
+        self._programs, self._data = programs, folder / "data"
+        # PostgreSQL refuses to run as root.
+        self._user = {"user": "nobody"} if os.name == "posix" and os.geteuid() == 0 else {}
+        if self._user:
+            shutil.chown(folder, "nobody")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        self.url = f"postgresql://cen@127.0.0.1:{port}/postgres"
+        self._run("initdb", "-D", self._data, "-U", "cen", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        with (self._data / "postgresql.conf").open("a") as config:
+            config.write(f"port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
+            # Only processes are killed here, never the machine, so what was written survives without it.
+            config.write("fsync = off\n")
+        self.start()
+
+    def start(self):
+        self._run("pg_ctl", "-D", self._data, "-l", self._data / "log", "-w", "start")
+
+    def crash(self):
+        self._run("pg_ctl", "-D", self._data, "-m", "immediate", "-w", "stop")
+
+    def sql(self, script: str):
+        self._run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", script)
+
+    def dump(self) -> bytes:
+        return self._run("pg_dump", "-d", self.url)
+
+    def _run(self, program, *arguments) -> bytes:
+        command = [self._programs / program, *arguments]
+        done = subprocess.run(command, capture_output=True, cwd=self._data.parent, timeout=120, **self._user)
+        assert done.returncode == 0, done.stderr.decode()
+        return done.stdout
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("asyncpg", reason="asyncpg is not installed: pip install 'cen-memory[postgres]'")
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if found is None:
+        pytest.skip("no PostgreSQL server is installed: initdb is not on PATH, nor in /usr/lib/postgresql")
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(found).resolve().parent, Path(folder))
+        yield server
+        server.crash()
+
+
+class Site:
+    """Where some vaults live. Each `backend()` stands for another process."""
+
+    def __init__(self, home: Path, server: Server | None):
+        self.home, self.server = home, server
+        self.url = server and server.url
+        self.key = spell_key(new_key())
+        self._closers = []
+
+    def backend(self, **settings) -> Backend:
+        backend = Backend(Settings(**{"home": self.home, "database_url": self.url} | settings))
+        self._closers.append(backend.close)
+        return backend
+
+    async def open(self, name="notes", *, create=True, **settings):
+        seam = await self.backend(**settings).open(name, create=create)
+        if seam:
+            self._closers.append(seam.log.close)
+        return seam
+
+    def sql(self, script: str, name="notes"):
+        """Change the database behind the program's back."""
+        if self.server:
+            self.server.sql(script)
+        else:
+            with closing(sqlite3.connect(vault_path(self.home, name))) as connection:
+                connection.executescript(script)
+
+    def reveals(self, secret: str | bytes) -> bool:
+        """Return whether the bytes are in any file, or in a dump of the database, which spells them in hex."""
+        raw = secret.encode() if isinstance(secret, str) else secret
+        stored = [path.read_bytes() for path in self.home.rglob("*") if path.is_file() and "-shm" not in path.name]
+        if self.server:
+            stored.append(self.server.dump())
+        return any(raw in content or raw.hex().encode() in content for content in stored)
+
+    async def close(self):
+        for close in reversed(self._closers):
+            await close()
+
+
+@pytest.fixture
+async def files(tmp_path):
+    site = Site(tmp_path / "home", None)
+    yield site
+    await site.close()
+
+
+@pytest.fixture
+async def database(tmp_path, postgres):
+    postgres.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    site = Site(tmp_path / "home", postgres)
+    yield site
+    await site.close()
+
+
+@pytest.fixture(params=["files", "database"], ids=["sqlite", "postgres"])
+def site(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def said():
+    def said(*texts: str) -> list[Mention]:
+        atoms = [Atom(Kind.FACT, None, text) for text in texts]
+        return [Mention(id=mention_id(atom, None, None, None), atom=atom, origin=Origin.STORE) for atom in atoms]
+
+    return said
+
+
+@pytest.fixture
+def texts():
+    async def texts(seam) -> list[str]:
+        found, after, more = [], 0, True
+        while more:
+            records, _, more = await seam.read(after)
+            found += [record.atom.content for _, record in records if isinstance(record, Mention)]
+            after = records[-1][0] if records else after
+        return found
+
+    return texts

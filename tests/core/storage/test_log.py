@@ -1,0 +1,172 @@
+"""The contract that both backends keep."""
+
+import asyncio
+import os
+import subprocess
+import sys
+
+import pytest
+
+from cen_core.errors import StorageError
+from cen_core.records import Tombstone
+from cen_core.storage.audit import audit
+from cen_core.storage.seam import WHOLE_VAULT
+
+
+async def test_reading_an_unknown_vault_creates_nothing(site):
+    assert await site.open(create=False) is None
+    assert await site.backend().names() == []
+    assert not site.home.exists()
+
+
+async def test_any_text_and_any_name_come_back_exactly_and_vaults_stay_apart(site, said, texts):
+    names = ["../../etc/passwd", "Notes", "notes", "会议\x00'; DROP TABLE cen_vaults; --"]
+    for name in names:
+        await (await site.open(name)).append(said(f"{name} 会议改到周三 🎉\x00\r\n"))
+    assert await site.backend().names() == sorted(names)
+    for name in names:
+        assert await texts(await site.open(name, create=False)) == [f"{name} 会议改到周三 🎉\x00\r\n"]
+
+
+async def test_a_long_log_is_read_in_pages_with_rising_clocks(site, said, texts):
+    seam, written = await site.open(), [f"note {number}" for number in range(2500)]
+    await seam.append(said(*written))
+    await seam.append([])
+    records, _, more = await seam.read(0)
+    clocks = [record.clock for _, record in records]
+    assert more
+    assert clocks == sorted(set(clocks))
+    assert await texts(seam) == written
+    assert (await audit(seam)).findings == []
+
+
+async def test_a_reader_that_follows_many_writers_misses_nothing(site, said):
+    seams = await asyncio.gather(*(site.open() for _ in range(4)))
+    writing = asyncio.gather(*(seams[1 + n % 3].append(said(f"{n}a", f"{n}b")) for n in range(60)))
+    followed, after, finished = [], 0, False
+    while not finished:
+        finished = writing.done()
+        records, _, _ = await seams[0].read(after)
+        assert len(records) % 2 == 0
+        followed += [record.atom.content for _, record in records]
+        after = records[-1][0] if records else after
+    await writing
+    assert sorted(followed) == sorted(f"{n}{half}" for n in range(60) for half in "ab")
+    assert (await audit(seams[0])).findings == []
+
+
+async def test_a_write_that_was_acknowledged_survives_a_kill(site, texts):
+    script = """
+import asyncio, time
+from cen_core.atom import Atom, Kind, Mention, Origin
+from cen_core.settings import Settings
+from cen_core.storage.backend import Backend
+async def main():
+    seam = await Backend(Settings()).open("notes", create=True)
+    await seam.append([Mention(id="m", atom=Atom(Kind.FACT, None, "kept"), origin=Origin.STORE)])
+    print("stored", flush=True)
+    time.sleep(60)
+asyncio.run(main())
+"""
+    env = os.environ | {"CEN_HOME": str(site.home), "CEN_DATABASE_URL": site.url or ""}
+    with subprocess.Popen([sys.executable, "-c", script], env=env, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline().strip() == b"stored"
+        process.kill()
+    assert await texts(await site.open(create=False)) == ["kept"]
+
+
+async def test_a_batch_whose_second_write_fails_leaves_nothing(site, said, texts):
+    seam = await site.open()
+    await seam.append(said("before"))
+    site.sql("CREATE UNIQUE INDEX obstacle ON cen_records ((position / 2))")
+    with pytest.raises(StorageError, match="obstacle"):
+        await seam.append(said("first", "second"))
+    assert await texts(seam) == ["before"]
+    site.sql("DROP INDEX obstacle")
+    await seam.append(said("after"))
+    assert await texts(seam) == ["before", "after"]
+    assert (await audit(seam)).findings == []
+
+
+async def test_a_full_disk_is_named_and_the_vault_works_again_once_there_is_room(site, said, texts):
+    seam = await site.open()
+    await seam.append(said("before"))
+    if site.server:  # A test cannot fill a disk, so a trigger raises the error that the server would.
+        site.sql("""CREATE FUNCTION full_disk() RETURNS trigger LANGUAGE plpgsql
+                    AS $$BEGIN RAISE disk_full USING MESSAGE = 'No space left on device'; END$$;
+                    CREATE TRIGGER full_disk BEFORE INSERT ON cen_records FOR EACH ROW
+                    WHEN (length(NEW.payload) > 90000) EXECUTE FUNCTION full_disk()""")
+    else:
+        await seam.log.database.run("PRAGMA max_page_count = 20")
+    with pytest.raises(StorageError, match=r"disk is full|No space left"):
+        await seam.append(said("small", "x" * 99_000))
+    await seam.append(said("after"))
+    assert await texts(seam) == ["before", "after"]
+
+
+async def test_a_cancelled_write_is_whole_or_absent_and_blocks_nobody(site, said, texts):
+    seam, other = await site.open(), await site.open()
+    for step in range(12):
+        task = asyncio.create_task(seam.append(said(f"{step}a", f"{step}b")))
+        await asyncio.sleep(step / 4000)
+        task.cancel()
+        await asyncio.wait([task])
+        await asyncio.wait_for(other.append(said("other", "other")), 10)
+    assert len(await texts(seam)) % 2 == 0
+    assert (await audit(seam)).findings == []
+
+
+async def test_a_newer_format_is_refused(site, said):
+    await (await site.open()).append(said("kept"))
+    site.sql("UPDATE cen_format SET version = 99" if site.server else "PRAGMA user_version = 99")
+    with pytest.raises(StorageError, match=r"format 99.*upgrade"):
+        await site.open()
+
+
+async def test_a_damaged_record_is_named_and_left_as_it_is(site, said, texts):
+    seam = await site.open()
+    await seam.append(said("one", "two", "quillfern"))
+    site.sql("UPDATE cen_records SET payload = (SELECT payload FROM cen_records WHERE position = 3) WHERE position = 2")
+    with pytest.raises(StorageError, match=r"Record 2 .* is damaged") as raised:
+        await texts(await site.open())
+    assert "quillfern" not in str(raised.value)
+    assert site.reveals("quillfern")
+
+
+async def test_an_erasure_takes_the_record_and_what_came_from_it(site, said, texts):
+    seam, other = await site.open(), await site.open()
+    doomed, kept = said("Locker word is quillfern " * 400, "kept")
+    await seam.append([doomed, kept])
+    keys = [(doomed.atom.id, "vector"), (WHOLE_VAULT, "snapshot"), (kept.atom.id, "vector")]
+    await seam.put(dict(zip(keys, [b"quillfern", b"quillfern", b"stays"], strict=True)), 0)
+    assert site.reveals("quillfern")
+    assert await seam.erase([1], [doomed.atom.id], [Tombstone(mentions=(doomed.id,))], 2)
+    await other.put({keys[0]: b"quillfern"}, 0)
+    assert await other.get(keys) == [None, None, b"stays"]
+    assert (await other.read(0))[1] == 1
+    assert await texts(other) == ["kept"]
+    assert not site.reveals("quillfern")
+    assert not site.reveals(doomed.atom.id)
+
+
+async def test_an_erasure_that_was_overtaken_by_a_write_does_nothing(site, said, texts):
+    seam = await site.open()
+    await seam.append(said("one", "two"))
+    assert not await seam.erase([1], [], [], 1)
+    assert await texts(seam) == ["one", "two"]
+    assert await seam.erase([1], [], [], 2)
+    assert await seam.erase([2], [], [], 2)
+
+
+async def test_many_derived_values_are_kept_and_replaced(site):
+    seam, keys = await site.open(), [(f"at_{number}", "vector") for number in range(1200)]
+    await seam.put(dict.fromkeys(keys, b"old"), 0)
+    await seam.put({keys[700]: b""}, 0)
+    assert await seam.get([*keys, ("at_0", "other")]) == [*[b"old"] * 700, b"", *[b"old"] * 499, None]
+
+
+async def test_a_lease_has_one_holder_until_it_is_given_up(site):
+    one, two = (await site.open()).log, (await site.open()).log
+    assert [await one.lease("a", 60), await two.lease("b", 60), await one.lease("a", 60)] == [True, False, True]
+    await one.lease("a", 0)
+    assert await two.lease("b", 60)

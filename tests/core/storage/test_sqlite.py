@@ -1,0 +1,67 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from cen_core.errors import StorageError
+from cen_core.storage import transfer
+from cen_core.storage.sqlite import SqliteFile, vault_path, vault_paths
+
+
+@pytest.mark.parametrize("damage", [lambda content: b"garbage " * 900, lambda content: content[:9000]])
+async def test_a_corrupt_file_is_named_and_never_overwritten(files, said, damage):
+    backend, path = files.backend(), vault_path(files.home, "notes")
+    for name in ("notes", "other"):
+        async with backend.using(name, create=True) as seam:
+            await seam.append(said("kept"))
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    with pytest.raises(StorageError, match=f"{path.name} is damaged"):
+        await files.open()
+    summaries, failures = await backend.survey()
+    assert ([summary.name for summary in summaries], len(failures)) == (["other"], 1)
+    assert path.read_bytes() == damaged
+
+
+async def test_another_program_s_database_is_left_alone(files):
+    path = vault_path(files.home, "notes")
+    path.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("CREATE TABLE turns (text)")
+    before = path.read_bytes()
+    with pytest.raises(StorageError, match="not a vault"):
+        await files.open()
+    assert path.read_bytes() == before
+
+
+async def test_an_erasure_that_was_cut_off_is_finished_at_the_next_opening(files, said, monkeypatch):
+    async def cut_off(_self):
+        raise RuntimeError("killed")
+
+    seam = await files.open()
+    await seam.append(said("quillfern"))
+    with monkeypatch.context() as patch:
+        patch.setattr(SqliteFile, "_scrub", cut_off)
+        with pytest.raises(RuntimeError):
+            await seam.erase([1], [], [], 1)
+    assert files.reveals("quillfern")
+    await files.open()
+    assert not files.reveals("quillfern")
+
+
+async def test_a_deleted_vault_s_file_goes_with_its_last_user(files, said):
+    seam = await files.open()
+    await seam.append(said("quillfern"))
+    await transfer.delete(files.backend(), "notes")
+    assert len(vault_paths(files.home)) == 1
+    await seam.log.close()
+    assert list((files.home / "vaults").iterdir()) == []
+
+
+async def test_with_a_rollback_journal_a_write_after_a_deletion_is_not_lost(files, said, texts):
+    seam = await files.open(journal="rollback")
+    await seam.append(said("old"))
+    assert [path.suffix for path in (files.home / "vaults").iterdir()] == [".db"]
+    await transfer.delete(files.backend(journal="rollback"), "notes")
+    assert await texts(seam) == []
+    await seam.append(said("new"))
+    assert await texts(await files.open(journal="rollback", create=False)) == ["new"]
