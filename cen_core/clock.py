@@ -9,7 +9,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def to_seconds(when: date | str | None, zone: tzinfo, *, end_of_day: bool = False) -> float | None:
-    """Return the moment that a validated argument means. A bare date is its first moment, or with `end_of_day` its last."""
+    """Return the moment that an argument means. A bare date is its first moment, or with `end_of_day` its last."""
     if when is None:
         return None
     assert isinstance(when, date), "arguments are parsed by `validated`"

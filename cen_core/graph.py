@@ -22,7 +22,7 @@ class Edge:
 
 
 class Graph:
-    """Edges by the ids of their atoms. `follows` is not here but in the ledger's columns, as nearly every turn has one."""
+    """Edges by the ids of their atoms. `follows` is in the ledger's columns, as nearly every turn has one."""
 
     def __init__(self) -> None:
         self._edges: dict[tuple[str, str, str], Edge] = {}

@@ -91,6 +91,8 @@ class Tombstone(Recorded):
     """These mentions were erased and may not come back."""
 
     mentions: tuple[str, ...]
+    passed_on: bool = False
+    """It only carries out another tombstone, so its clock is not when the text was erased."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -111,7 +111,7 @@ class Replica:
         return self.seam
 
     async def _follow(self, seam: Seam) -> bool:
-        """Read to the end of the log. Return False, with an empty state, if an erasure or an undo calls for a new start."""
+        """Read to the end of the log. Return False, with an empty state, on meeting an erasure or an undo."""
         state, more = self.state, True
         while more:
             records, erasures, more = await seam.read(state.position)

@@ -32,7 +32,7 @@ class Memory:
     def of(cls, mention: Mention, zone: tzinfo, **more: Any) -> Self:
         atom = mention.atom
         time = None if mention.time is None else to_datetime(mention.time, zone)
-        said = {
+        said: dict[str, Any] = {
             "time": time,
             "speaker": atom.speaker,
             "kind": atom.kind,

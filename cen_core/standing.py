@@ -218,8 +218,9 @@ class Standing:
         return ruling.relation
 
     def _successor(self, row: int, relation: Relation) -> int | None:
-        """Return the latest atom that prevails over this one, looking through retracted ones to their own successors."""
-        found, seen, losers = [], {row}, [row]
+        """Return the latest atom that prevails over this one, looking through retracted ones to their successors."""
+        found: list[int] = []
+        seen, losers = {row}, [row]
         while losers:
             loser = losers.pop()
             for winner in self.rulings(loser):

@@ -23,8 +23,8 @@ from cen_core.stats import stats
 class Vault:
     """One agent's or project's memory; `Engine.vault` gives it.
 
-    A time is a date, a datetime or an ISO 8601 string, in the configured zone unless it has its own. Every method raises
-    InputError for a wrong argument, and StorageError if the vault cannot be read or written.
+    A time is a date, a datetime or an ISO 8601 string, in the configured zone unless it has its own. Every method
+    raises InputError for a wrong argument, and StorageError if the vault cannot be read or written.
     """
 
     def __init__(self, settings: Settings, use: Callable[[], AbstractAsyncContextManager[Replica]]) -> None:

@@ -38,7 +38,7 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
     olds = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.old)) is not None)
     news = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.new)) is not None)
     return Turns(
-        ids=[each and each.atom.id for each in mentions],
+        ids=[each.atom.id if each else None for each in mentions],
         session=next((each.session for each in mentions if each and each.session and not session), None),
         replaced=[ledger.atoms.ids[row] for row in olds if standing.status(row).replaced],
         conflicts=[conflict for row in news for conflict in open_conflicts(index, standing, row)],

@@ -112,6 +112,8 @@ def _apply_rules(found: Comparison, own: Statement, others: list[Statement], *, 
     for other in others:
         new, old = _in_order(own, other)
         clash = corrects(new.text, old.text) or (corrects(old.text, new.text) if as_claim else None)
+        if not (clash or new.whole):  # A correction may span two sentences.
+            clash = corrects(new.mention.atom.content, old.text)
         if clash and own.is_personal == other.is_personal:
             found.add(Finding(own, other, Author.RULE, clash))
         elif _plain(own) == _plain(other):

@@ -128,7 +128,7 @@ async def _purge(
             doomed.positions.append(position)
     add: list[Record] = [*_lasting(ledger, gone)]
     if unblocked := tuple(each for each in doomed.mentions if each not in ledger.tombstones):
-        add.append(Tombstone(mentions=unblocked))
+        add.append(Tombstone(mentions=unblocked, passed_on=not texts))
     if not await seam.erase(doomed.positions, list(gone), add, seen):
         return None
     for atom in gone:

@@ -129,7 +129,7 @@ def open_conflicts(index: Index, standing: Standing, row: int) -> list[Conflict]
 
 
 def _new_id(ledger: Ledger, atom: Atom, draft: Mention) -> str:
-    """Return the id of this saying. A deliberate store may bring back what was erased, or retracted at the same time."""
+    """Return the id of this saying. A deliberate store brings back even the saying that was erased or retracted."""
     found = mention_id(atom, draft.time, draft.session, draft.source)
     row = ledger.find(atom.id)
     is_retracted = row is not None and Standing(ledger).status(row).retracted

@@ -22,7 +22,7 @@ def backlog(ledger: Ledger, *origins: Origin) -> Rows:
 
 
 def most_urgent(replica: Replica, count: int, *, imported: bool) -> list[int]:
-    """Return mentions to review: stores, what was retrieved, turns that tell of a change, turns, and `imported` ones."""
+    """Return mentions to review: stores, retrieved ones, turns that tell of a change, turns, and `imported` ones."""
     ledger = replica.state.index.ledger
     rows, turns = backlog(ledger), backlog(ledger, Origin.TURN)
     retrieved = [row for atom in replica.activity.retrieved if (row := ledger.find(atom)) is not None]

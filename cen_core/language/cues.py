@@ -59,7 +59,7 @@ _ENGLISH = {
     ),
     Cue.DECISION: r"decided?|decision|agreed|chose|settled on|go(?:ing)? with|from now on|we will|we['’]ll",
     Cue.REMEMBER: r"remember (?:this|that|to|my)|(?:don['’]t|do not|never) forget|keep in mind|note that|important",
-    Cue.CITATION: r"according to|per|under|says|said|states|requires|cit(?:e|es|ed|ing)|quot(?:e|es|ed|ing)|in line with",
+    Cue.CITATION: r"according to|per|under|says|said|states|requires|(?:cit|quot)(?:e|es|ed|ing)|in line with",
     Cue.PROVISION: (
         r"(?:article|section|clause|rule|chapter|paragraph|principle) "
         r"(?:\d+(?:\.\d+){0,3}|[ivx]{2,5}|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
@@ -97,7 +97,10 @@ _CHINESE = {
     Cue.DISPUTE: r"不对|错了|有误|过时|废止|作废|不再",
     Cue.SECOND_QUESTION: r"(?:另外|还有|此外|以及)[，,]",
     Cue.RECALLING: r"聊[天过]?|说过?|谈[论过]?|讨论|发生|做|干|提到|事情?|记忆|记录|内容|列出|哪些|我们|咱们",
-    Cue.CHATTER: r"好[的吧啊呀了]?|嗯|哦|噢|啊|哈|呵|嘿|谢谢[你您]?|多谢|感谢|[你您]好|再见|拜拜|晚安|早安|收到|明白了?|知道了|不客气|继续|行",
+    Cue.CHATTER: (
+        r"好[的吧啊呀了]?|嗯|哦|噢|啊|哈|呵|嘿|谢谢[你您]?|多谢|感谢|[你您]好|再见|拜拜|晚安|早安"
+        r"|收到|明白了?|知道了|不客气|继续|行"
+    ),
     Cue.YES_OR_NO: r"是的?|对的?|没错|不是|不|没有",
 }
 

@@ -1,6 +1,6 @@
 """Cuts a text into sentences, and into passages short enough for one vector to stand for."""
 
-from cen_core.language.tokens import pattern
+from cen_core.language.tokens import pattern, terms
 
 PASSAGE_BYTES = 900
 
@@ -45,10 +45,17 @@ def clip(text: str, size: int) -> str:
     return text[:size].encode()[:size].decode(errors="ignore")
 
 
-def _pieces(text: str, start: int, end: int) -> list[Span]:
+def excerpt(text: str, query: str, size: int) -> str:
+    """Return at most `size` bytes of the text, from where it has most of the query's terms."""
+    wanted, spans = set(terms(query)), [piece for span in sentence_spans(text) for piece in _pieces(text, *span, size)]
+    start, _ = max(spans, key=lambda span: len(wanted.intersection(terms(text[slice(*span)]))), default=(0, 0))
+    return text if len(text.encode()) <= size else clip(text[start:], size).strip()
+
+
+def _pieces(text: str, start: int, end: int, size: int = PASSAGE_BYTES) -> list[Span]:
     pieces = []
     while start < end:
-        stop = start + len(clip(text[start : min(end, start + PASSAGE_BYTES)], PASSAGE_BYTES))
+        stop = start + len(clip(text[start : min(end, start + size)], size))
         if stop < end:
             stop = max(text.rfind(mark, (start + stop) // 2, stop) for mark in " ，、；") + 1 or stop
         pieces.append((start, stop))

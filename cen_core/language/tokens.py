@@ -18,8 +18,11 @@ _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = rf"([{UNSPACED}]+)|({_LETTER}+(?:[-_./:@']{_LETTER}+)*[+#]{{0,2}})"
 _LONGEST_TERM = 64
 
-pattern = cache(re.compile)
-"""`re.compile` without its bound on the cache, so that a module's patterns are compiled once, and not at import."""
+
+@cache
+def pattern(text: str) -> re.Pattern[str]:
+    """Return the pattern, compiled once and not at import. The cache of `re` itself is too small for all of ours."""
+    return re.compile(text)
 
 
 def fold(text: str) -> str:
@@ -28,7 +31,7 @@ def fold(text: str) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """Return stemmed words without stop words, identifiers whole and in parts, and unspaced scripts in ones and twos."""
+    """Return stemmed words without stop words, identifiers whole and in parts, unspaced scripts in ones and twos."""
     found: list[str] = []
     for run, word in pattern(_TOKEN).findall(_plain(text)):
         found += _run_terms(run) if run else _word_terms(word[:_LONGEST_TERM])
@@ -36,7 +39,7 @@ def terms(text: str) -> list[str]:
 
 
 def name_terms(text: str) -> set[str]:
-    """Return the terms that may be names or values: capitalised, with a digit, or two characters of an unspaced script."""
+    """Return the terms that may be names or values: capitalised, with a digit, or a pair from an unspaced script."""
     found: set[str] = set()
     for run, word in pattern(_TOKEN).findall(_plain(text)):
         if run:

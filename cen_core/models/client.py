@@ -138,7 +138,9 @@ class WorkerClient:
         self._rendezvous.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         argument = json.dumps({"home": str(self._home), **self._rendezvous.models})
         # It must outlive this process while others use it, so it leaves this one's process group.
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP if sys.platform == "win32" else 0
+        flags = 0
+        if sys.platform == "win32":
+            flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         with self._rendezvous.log.open("wb") as log:
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-m", "cen_core.models.worker", argument],

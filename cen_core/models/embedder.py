@@ -1,7 +1,7 @@
 """The embedder: any sentence-transformers model, giving a unit vector for each text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from cen_core.models.bert import Bert, is_bert, read_config
 from cen_core.models.hardware import Hardware
 from cen_core.models.jobs import Matrix, Pair
 
-_POOLINGS = {("pooling_mode_cls_token",): False, ("pooling_mode_mean_tokens",): True}
+_POOLINGS: dict[tuple[str, ...], bool] = {("pooling_mode_cls_token",): False, ("pooling_mode_mean_tokens",): True}
 
 
 class Embedder:
@@ -25,6 +25,7 @@ class Embedder:
         }
         config = read_config(folder / "sentence_bert_config.json")
         mean = _mean_pooled(folder)
+        self._encode: Callable[[list[str]], Matrix]
         if mean is not None and is_bert(folder) and not config.get("do_lower_case"):
             bert = Bert(folder, hardware, config.get("max_seq_length") or 512)
             self._encode = lambda texts: bert.encode(texts, mean=mean).numpy()

@@ -38,7 +38,7 @@ class Models:
             self._loading[role] = asyncio.create_task(self._load(role))
 
     async def require(self, role: Role, *, patient: bool = False) -> str:
-        """Return the model's identity, after waiting for it for `model_wait` seconds or, if `patient`, until it is up."""
+        """Return the model's identity, after waiting `model_wait` seconds for it or, if `patient`, until it is up."""
         if not self.is_on(role):
             raise ModelError(f"the {role} is switched off")
         self.start(role)

@@ -161,7 +161,7 @@ class Spread:
         }
 
     def _along_links(self, seeds: Rows) -> dict[int, Reach]:
-        """Spread amplitude x confidence x 0.5^depth both ways, keeping the maximum. "Why" follows causes much further."""
+        """Spread amplitude x confidence x 0.5^depth both ways, keeping the maximum. "Why" follows causes further."""
         ledger = self._index.ledger
         if not len(ledger.graph):
             return {}

@@ -49,7 +49,8 @@ class Recall:
         return self._similarity[rows]
 
     def lexical(self, rows: Rows) -> Floats:
-        return self.bm25[rows] / (self.peak_bm25 or 1)
+        shares: Floats = self.bm25[rows] / (self.peak_bm25 or 1)
+        return shares
 
     def semantic(self, rows: Rows) -> Floats:
         return self.similarity(rows).clip(min=0) / (self.peak_similarity or 1)
@@ -59,7 +60,7 @@ class Recall:
         weight = 1.0 if self.vector is None else self._lexical_weight
         return weight * self.lexical(rows) + (1 - weight) * self.semantic(rows) ** 2
 
-    def coverage(self, counts: Floats) -> Floats:
+    def coverage(self, counts: Array) -> Floats:
         """Return, for each row of a table of counts, the share of the query's idf that it holds."""
         share: Floats = (counts > 0) @ self.postings.idf / (self.postings.idf.sum() or 1)
         return share

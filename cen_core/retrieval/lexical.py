@@ -48,7 +48,7 @@ class Postings:
         slots[distinct] = np.arange(1, len(distinct) + 1)
         slots[-1] = 0
         width = len(self.idf)
-        cells = np.bincount(slots[keys] * width + self.which, self.counts, (len(distinct) + 1) * width)
+        cells = np.bincount(slots[keys] * width + self.which, self.counts, (len(distinct) + 1) * width).astype(float)
         return cells.reshape(len(distinct) + 1, width)[1:][back]
 
 

@@ -35,7 +35,8 @@ class Weights:
         both = np.array([self.signals.get(name, (0, 0)) for name in signals]).T @ np.array(
             list(signals.values()), float
         )
-        return np.where(in_dialogue, both[1], both[0])
+        scores: Floats = np.where(in_dialogue, both[1], both[0])
+        return scores
 
 
 @cache

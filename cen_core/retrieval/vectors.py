@@ -54,7 +54,7 @@ class Vectors(Stored):
         return np.where(scales > 0, cosines, self.space.floor)
 
     def search(self, vector: Floats, allowed: Mask | None = None) -> tuple[Rows, Floats]:
-        """Return the allowed rows that may be nearest, in no order, and their cosines. Up to `SHORTLIST` it is exact."""
+        """Return the allowed rows that may be nearest, and their cosines. Up to `SHORTLIST` rows, that is all."""
         allowed = self.present if allowed is None else self.present & allowed
         count = int(np.count_nonzero(allowed))
         if count == len(self) <= SHORTLIST:

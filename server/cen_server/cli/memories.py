@@ -1,0 +1,119 @@
+"""The commands that do what the main tools do."""
+
+import json
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cen_core.atom import Kind
+from cen_core.errors import ModelError
+from cen_server.cli.options import JsonOption, VaultOption, printable, run
+
+if TYPE_CHECKING:
+    from cen_core.engine import Engine
+    from cen_core.replies import Stored
+
+app = typer.Typer()
+
+Tags = Annotated[list[str] | None, typer.Option("--tag", help="A tag. Repeat it for more.")]
+
+
+@app.command()
+def store(
+    text: str,
+    kind: Annotated[Kind, typer.Option(case_sensitive=False, help="What kind of memory it is.")] = Kind.FACT,
+    time: Annotated[str | None, typer.Option(help="When it was said or became true, ISO 8601.")] = None,
+    about: Annotated[str | None, typer.Option(help="A key for a thing with one value at a time.")] = None,
+    replaces: Annotated[list[str] | None, typer.Option(help="The id of a memory that it makes outdated.")] = None,
+    tags: Tags = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Remember a statement. The status is 1 if it is refused."""
+    from cen_core.models.jobs import Role
+
+    async def job(engine: "Engine") -> "Stored":
+        memory = engine.vault(vault)
+        stored = await memory.store(text, kind=kind, time=time, about=about, replaces=replaces or (), tags=tags or ())
+        try:
+            await memory.settle()
+        except ModelError as error:
+            return replace(stored, degraded=f"stored, and found by keyword until the models work: {error}")
+        return stored
+
+    stored = run(job, Role.EMBEDDER, Role.JUDGE)
+    if reply := show(stored, as_json):
+        print(f"{reply['status']} {reply['id']} ({'; '.join(reply['reasons'])})")
+        for conflict in reply["conflicts"]:
+            print(f"conflicts with {conflict['id']}: {printable(conflict['content'])}")
+    raise typer.Exit(stored.status == "refused")
+
+
+@app.command()
+def search(
+    query: Annotated[str, typer.Argument()] = "",
+    top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many results.")] = 5,
+    since: Annotated[str | None, typer.Option(help="Only what was said from this time on.")] = None,
+    as_of: Annotated[str | None, typer.Option(help="Answer with what held at this time.")] = None,
+    deep: Annotated[bool, typer.Option("--deep", help="Add the cross-encoder.")] = False,
+    tags: Tags = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find memories or, with --since or --tag and no query, list them."""
+    from cen_core.models.jobs import Role
+
+    found = run(
+        lambda engine: engine.vault(vault).retrieve(
+            query, top_k=top_k, since=since, as_of=as_of, deep=deep, tags=tags or ()
+        ),
+        *((Role.EMBEDDER, Role.RERANKER) if deep else (Role.EMBEDDER,)),
+    )
+    if show(found, as_json):
+        for result in (*found.results, *found.withheld):
+            label = "withheld" if result in found.withheld else result.verdict
+            said = result.time.date() if result.time else "undated"
+            speaker = f"{result.speaker}: " if result.speaker else ""
+            print(
+                f"{printable(speaker + result.passage)}\n    {result.id}  {said}  {label}: {'; '.join(result.reasons)}"
+            )
+        print(f"answerable: {found.answerable:.2f}" if found.results else "Nothing found.")
+
+
+@app.command()
+def forget(
+    ids: list[str],
+    erase: Annotated[bool, typer.Option("--erase", help="Remove their text from the disk for good.")] = False,
+    restore: Annotated[bool, typer.Option("--restore", help="Make them current again.")] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Retract, restore or erase memories. Unlike the tool, it can erase self memories and rules."""
+    done = run(lambda engine: engine.vault(vault).forget(ids, erase=erase, restore=restore, protect=False))
+    for name, values in show(done, as_json).items():
+        for value in values:
+            print(
+                f"{name.replace('_', ' ')}: {value if isinstance(value, str) else printable(value['id'] + ' ' + value['content'])}"
+            )
+
+
+@app.command()
+def stats(vault: VaultOption = None, as_json: JsonOption = False) -> None:
+    """Show what a vault holds, and what is still to be done."""
+    for name, value in show(run(lambda engine: engine.vault(vault).stats()), as_json).items():
+        print(
+            f"{name}: {', '.join(f'{key} {each}' for key, each in value.items()) if isinstance(value, dict) else value}"
+        )
+
+
+def show(reply: object, as_json: bool) -> dict[str, Any]:
+    """Print the reply as JSON and return nothing, or else return it for the caller to print. Tell of a degraded one."""
+    from cen_tools.replies import render
+
+    data = render(reply)
+    if as_json:
+        print(json.dumps(data, ensure_ascii=False, indent=2))
+    elif "degraded" in data:
+        typer.echo(f"cen-memory: {data['degraded']}", err=True)
+    return {} if as_json else data

@@ -1,0 +1,1 @@
+"""The server over HTTP: the transports, and the gate in front of every route."""

@@ -1,0 +1,14 @@
+"""MCP over standard input and output, for a host that starts the server itself."""
+
+from mcp.server.stdio import stdio_server
+
+from cen_core.settings import Settings
+from cen_server.protocol import build
+from cen_server.running import running
+
+
+async def serve(settings: Settings, locked: str | None) -> None:
+    """Serve until the input ends. Meanwhile, whatever else is written to standard output goes to standard error."""
+    async with running(settings, locked) as toolbox, stdio_server() as streams:
+        server = build(toolbox)
+        await server.run(*streams, server.create_initialization_options())

@@ -1,0 +1,78 @@
+"""The tools that a server offers, and a call to one of them."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from cen_core.engine import Engine
+from cen_core.errors import InputError
+from cen_tools import memory
+from cen_tools.replies import Json, render
+from cen_tools.tool import DEFAULT_BYTES, FEWEST_BYTES, MOST_BYTES, Tool
+
+TOOLS = (memory.STORE, memory.VERIFY, memory.RETRIEVE, memory.STATS, memory.AFTER_TURN, memory.FORGET)
+
+Permit = Callable[[str, bool], None]
+"""Given a vault's name and whether the call writes, raises CenError if the caller may not."""
+
+
+class Toolbox:
+    """The tools that the settings pick. With `locked`, they reach that vault alone."""
+
+    def __init__(self, engine: Engine, locked: str | None = None) -> None:
+        self.engine, self.locked = engine, locked
+        every = {tool.name: tool for tool in TOOLS}
+        if unknown := [name for name in engine.settings.tools if name not in every]:
+            raise InputError(f"The setting `tools` names {', '.join(unknown)}. The tools are {', '.join(every)}.")
+        self.tools = {name: every[name] for name in engine.settings.tools or every}
+
+    async def call(self, name: str, arguments: Mapping[str, Any], permit: Permit | None = None) -> Json:
+        """Return the tool's reply. Raise CenError, with a message for the calling model, if there is none."""
+        if (tool := self.tools.get(name)) is None:
+            raise InputError(f"There is no tool of that name. The tools are {', '.join(self.tools)}.")
+        given = {key: value for key, value in arguments.items() if value is not None}
+        vault_name = self.vault_name(given.pop("vault", None))
+        vault = self.engine.vault(vault_name)
+        if permit:
+            permit(vault_name, not tool.read_only)
+        given = _read(tool, given)
+        budget = _budget(given.get("max_bytes", DEFAULT_BYTES))
+        reply = await getattr(vault, tool.method)(**{key: given[key] for key in given if key in tool.parameters})
+        return render(reply, budget, given.get("query", ""))
+
+    def vault_name(self, given: str | None) -> str:
+        """Return the vault that a call means."""
+        if self.locked is not None and given not in (None, "", self.locked):
+            raise InputError("`vault`: this server is locked to one vault. Leave the argument out.")
+        return self.locked or given or self.engine.settings.vault
+
+
+def _read(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments as they were meant: some hosts send a list as JSON text, and "" for what is absent."""
+    if unknown := [key[:40] for key in given if key not in tool.arguments]:
+        raise InputError(
+            f"`{unknown[0]}`: is no argument of {tool.name}, which takes {', '.join(tool.arguments) or 'none'}."
+        )
+    read = {key: value for key, value in given.items() if value != "" or key in tool.required}
+    for key, value in read.items():
+        schema = tool.properties[key]
+        if schema.get("type") == "array":
+            read[key] = _as_list(value, of_objects=schema["items"].get("type") == "object")
+    return read
+
+
+def _as_list(value: Any, *, of_objects: bool) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):  # It only looks like a list, as the tag "[draft]" does.
+            value = [value]
+    items = value if isinstance(value, list) else [value]
+    return [{"content": item} if of_objects and isinstance(item, str) else item for item in items]
+
+
+def _budget(value: object) -> int:
+    text = str(value).removesuffix(".0")
+    if not (text.isdecimal() and len(text) < 10 and FEWEST_BYTES <= int(text) <= MOST_BYTES):
+        raise InputError(f"`max_bytes`: must be a whole number from {FEWEST_BYTES} to {MOST_BYTES}.")
+    return int(text)
