@@ -28,6 +28,10 @@ class Holdings:
         self.position = 0
         self._life = 0, 0
 
+    def emptied(self) -> int:
+        """Return how many records have lost their payload."""
+        return sum(len(run.emptied) for run in self.runs.values())
+
     async def refresh(self, seam: Seam) -> VaultRow:
         async with seam.log.database.reading(snapshot=True) as session:
             vault = await seam.log.current(session)

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
 from cen_core.errors import StorageError
@@ -62,6 +62,14 @@ class Seam:
             else:
                 records = [(entry.position, _decode(entry, log, cipher)) for entry in page.entries]
                 return records, earlier + page.erasures, len(records) == _PAGE
+
+    async def scan(self, after: int = 0) -> AsyncIterator[tuple[int, bytes, Record]]:
+        """Yield every record past position `after`, with its position and its digest."""
+        log, cipher = self.log, self.cipher
+        while entries := (await log.read(after, _PAGE)).entries:
+            for entry in entries:
+                yield entry.position, entry.digest, _decode(entry, log, cipher)
+            after = entries[-1].position
 
     async def erase(self, positions: Sequence[int], atoms: Collection[str], add: Sequence[Record], seen: int) -> bool:
         """Drop the records and all that was derived from the atoms, by any model; False if the log grew past `seen`."""
