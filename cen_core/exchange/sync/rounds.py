@@ -42,6 +42,9 @@ class Outcome:
     refused: list[str] = field(default_factory=list)
     """Bundles that were sealed with the right key, but hold records that their writer did not sign."""
 
+    def refusals(self) -> list[str]:
+        return [f"{path} holds records that their writer did not sign. Remove it." for path in self.refused]
+
 
 class Syncer:
     """Syncs one vault through one folder. It needs no state; what it remembers only makes the next round cheaper."""

@@ -7,17 +7,25 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from cen_core.engine import Engine
-from cen_core.errors import CenError, StorageError
+from cen_core.errors import CenError
 from cen_core.exchange.sync.rounds import Syncer
+from cen_core.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 
+def configured_folder(settings: Settings) -> Path | None:
+    return settings.sync_folder and settings.home / settings.sync_folder.expanduser()
+
+
 @asynccontextmanager
-async def scheduled(engine: Engine) -> AsyncIterator[None]:
-    """Sync in the background meanwhile, if `sync_folder` is set. A failure is logged, and shows in the stats."""
-    folder = engine.settings.sync_folder
-    task = folder and asyncio.create_task(_Schedule(engine, engine.settings.home / folder.expanduser()).run())
+async def scheduled(engine: Engine, only: str | None = None) -> AsyncIterator[None]:
+    """Sync all paired vaults, or `only` one, in the background meanwhile, if `sync_folder` is set.
+
+    A failure is logged, and shows in the vault's stats.
+    """
+    folder = configured_folder(engine.settings)
+    task = folder and asyncio.create_task(_Schedule(engine, folder, only).run())
     try:
         yield
     finally:
@@ -27,8 +35,8 @@ async def scheduled(engine: Engine) -> AsyncIterator[None]:
 
 
 class _Schedule:
-    def __init__(self, engine: Engine, folder: Path) -> None:
-        self._engine, self._folder = engine, folder
+    def __init__(self, engine: Engine, folder: Path, only: str | None) -> None:
+        self._engine, self._folder, self._only = engine, folder, only
         self._syncers: dict[str, Syncer] = {}
         self._failures: dict[str, str] = {}
 
@@ -36,7 +44,7 @@ class _Schedule:
         while True:
             summaries, failures = await self._engine.backend.survey()
             self._note("", " ".join(map(str, failures)))
-            names = [summary.name for summary in summaries if summary.paired]
+            names = [summary.name for summary in summaries if summary.paired and self._only in (None, summary.name)]
             self._syncers = {
                 name: self._syncers.get(name) or Syncer(self._engine, name, self._folder) for name in names
             }
@@ -45,14 +53,12 @@ class _Schedule:
             await asyncio.sleep(self._engine.settings.sync_every)
 
     async def _sync(self, name: str, syncer: Syncer) -> None:
-        failure = ""
         try:
             outcome = await syncer.run()
             if outcome.received:
                 async with self._engine.replica(name) as replica:
                     await replica.current()  # Vectors and the judge follow, as after a call.
-            if outcome.refused:
-                raise StorageError(f"{outcome.refused[0]} holds records that their writer did not sign.")
+            failure = " ".join(outcome.refusals())
         except CenError as error:
             failure = str(error)
         except Exception as error:

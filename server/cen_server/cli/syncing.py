@@ -1,0 +1,95 @@
+"""The commands that keep a vault the same on several devices."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cen_core.errors import CenError, InputError
+from cen_server.cli.options import JsonOption, VaultOption, printable, run
+from cen_server.cli.vaults import named
+
+if TYPE_CHECKING:
+    from cen_core.engine import Engine
+
+app = typer.Typer()
+
+
+@app.command()
+def pair(
+    join: Annotated[bool, typer.Option("--join", help="Ask for the code that another device shows.")] = False,
+    new: Annotated[bool, typer.Option("--new", help="Change the code, which shuts the other devices out.")] = False,
+    leave: Annotated[bool, typer.Option("--leave", help="Stop syncing this vault.")] = False,
+    vault: VaultOption = None,
+) -> None:
+    """Show the code with which other devices join this vault's sync."""
+    from cen_core.exchange.sync.pairing import KEY_SIZE, pairing_key, read_code, set_pairing, spell_code
+
+    if join + new + leave > 1:
+        raise InputError("Give only one of --join, --new and --leave.")
+    # It is asked for, since an argument would stay in the shell's history.
+    given = read_code(typer.prompt("Pairing code")) if join else None
+
+    async def job(engine: "Engine") -> str:
+        async with engine.backend.using(named(engine, vault), create=not leave) as seam:
+            if join or leave:
+                await set_pairing(seam, given)
+                return "Paired. Now run `cen-memory sync FOLDER`." if join else "This vault is no longer synced."
+            if new or (key := pairing_key(seam, seam.log.vault)) is None:
+                await set_pairing(seam, key := os.urandom(KEY_SIZE))
+            print(spell_code(key))
+            return "Enter it after `cen-memory pair --join` on each other device. Whoever has it can read the vault."
+
+    typer.echo(run(job), err=True)
+
+
+@app.command()
+def sync(
+    folder: Annotated[
+        Path | None, typer.Argument(help="A folder that the devices share. Default: sync_folder.")
+    ] = None,
+    new_identity: Annotated[
+        bool, typer.Option("--new-identity", help="If this data folder is a copy, become a device of its own.")
+    ] = False,
+    vault: Annotated[str | None, typer.Option(help="The vault. Default: all that are paired.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Exchange changes with the paired devices."""
+    from cen_core.exchange.sync.rounds import Syncer
+    from cen_core.exchange.sync.schedule import configured_folder
+
+    outcomes: dict[str, dict[str, Any]] = {}
+
+    async def job(engine: "Engine") -> list[str]:
+        if (shared := folder or configured_folder(engine.settings)) is None:
+            raise InputError("Name the shared folder, or set sync_folder.")
+        summaries, unreadable = await engine.backend.survey() if vault is None else ([], [])
+        names = [each.name for each in summaries if each.paired] if vault is None else [named(engine, vault)]
+        if not names and not unreadable:
+            raise InputError("No vault is paired: run `cen-memory pair`.")
+        failures = list(map(str, unreadable))
+        for name in names:
+            try:
+                outcome = await Syncer(engine, name, shared).run(new_identity=new_identity)
+            except CenError as error:
+                failures.append(f"{printable(name)}: {error}")
+            else:
+                outcomes[name] = asdict(outcome)
+                failures += outcome.refusals()
+        return failures
+
+    failures = run(job)
+    if as_json:
+        print(json.dumps(outcomes, ensure_ascii=False, indent=2))
+    else:
+        for name, counts in outcomes.items():
+            told = "received {received} records, sent {sent}, erased {erased}."
+            told += " Bundles that wait for a copy to finish: {waiting}." if counts["waiting"] else ""
+            told += "" if counts["others"] else " No other device has written to this folder yet."
+            print(f"{printable(name)}: {told.format(**counts)}")
+    for failure in failures:
+        typer.echo(f"cen-memory: {failure}", err=True)
+    raise typer.Exit(bool(failures))

@@ -1,0 +1,111 @@
+"""The commands for a vault as a whole."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cen_core.errors import InputError
+from cen_server.cli.options import JsonOption, VaultOption, printable, run
+
+if TYPE_CHECKING:
+    from cen_core.engine import Engine
+
+app = typer.Typer()
+vaults = typer.Typer()
+app.add_typer(vaults, name="vaults")
+
+YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+
+
+class Place(StrEnum):
+    POSTGRES = "postgres"
+    SQLITE = "sqlite"
+
+
+@vaults.callback(invoke_without_command=True)
+def list_vaults(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List the vaults, or delete or move them."""
+    if context.invoked_subcommand:
+        return
+    summaries, failures = run(lambda engine: engine.backend.survey())
+    if as_json:
+        print(json.dumps([summary._asdict() for summary in summaries], ensure_ascii=False, indent=2))
+    else:
+        for summary in summaries:
+            flags = ", encrypted" * summary.encrypted + ", paired" * summary.paired
+            print(f"{printable(summary.name)}\n    {summary.records} records{flags}, in {summary.place}")
+        if not summaries and not failures:
+            print("No vaults yet.")
+    for failure in dict.fromkeys(map(str, failures)):
+        typer.echo(f"cen-memory: {failure}", err=True)
+    raise typer.Exit(bool(failures))
+
+
+@vaults.command()
+def delete(name: str, yes: YesOption = False) -> None:
+    """Delete a vault for good. Backups, and its copies on paired devices, stay."""
+    from cen_core.storage import transfer
+
+    if not yes:
+        typer.confirm(f"Delete the vault {name!r} and all its memories?", abort=True)
+    run(lambda engine: transfer.delete(engine.backend, named(engine, name)))
+    print(f"Deleted {name!r}.")
+
+
+@vaults.command()
+def move(
+    to: Annotated[Place, typer.Argument(case_sensitive=False)],
+    vault: Annotated[str | None, typer.Option(help="The vault. Default: all.")] = None,
+) -> None:
+    """Move vaults between the data folder and the database of database_url. Stop the servers first."""
+    from cen_core.storage import transfer
+    from cen_core.storage.backend import Backend
+
+    async def job(engine: "Engine") -> None:
+        if engine.settings.database_url is None:
+            raise InputError("Set database_url (CEN_DATABASE_URL) to the PostgreSQL database, for either direction.")
+        local = Backend(engine.settings.model_copy(update={"database_url": None}))
+        source, target = (local, engine.backend) if to is Place.POSTGRES else (engine.backend, local)
+        names = await source.names() if vault is None else [named(engine, vault)]
+        for name in names:
+            print(f"Moved {name!r}, {await transfer.move(source, target, name)} records.")
+        if not names:
+            print("There is no vault to move.")
+
+    run(job)
+
+
+@app.command()
+def backup(file: Path, vault: VaultOption = None) -> None:
+    """Copy a vault to a new file, while it stays in use. An encrypted vault's backup needs the same master key."""
+    from cen_core.storage import transfer
+
+    records = run(lambda engine: transfer.backup(engine.backend, named(engine, vault), file))
+    print(f"Wrote {records} records to {file}.")
+
+
+@app.command()
+def restore(
+    file: Path,
+    vault: Annotated[str | None, typer.Option(help="The name to give it. Default: the one that it had.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Delete the vault that has this name now.")] = False,
+) -> None:
+    """Make a vault from a backup. What was erased after the backup was made comes back."""
+    from cen_core.storage import transfer
+
+    def name(engine: "Engine") -> str | None:
+        return None if vault is None else named(engine, vault)
+
+    restored = run(lambda engine: transfer.restore(engine.backend, file, name(engine), replace=replace))
+    print(f"Restored {restored.records} records as {restored.name!r}. If it was paired, pair it again.")
+    if restored.accepted:
+        print(f"Accepted the writers that were new to this device: {', '.join(restored.accepted)}.")
+
+
+def named(engine: "Engine", vault: str | None) -> str:
+    """Return the name that was given, or the configured one. Raise InputError if no vault can have it."""
+    engine.vault(vault)
+    return vault or engine.settings.vault
