@@ -46,7 +46,8 @@ class Recall:
         """Return the cosine with the query, on a scale where unrelated texts have 0."""
         if self.vector is not None and self.index.vectors is not None and len(new := rows[~self._known[rows]]):
             self._remember(new, self.index.vectors.cosines(new, self.vector))
-        return self._similarity[rows]
+        similarities: Floats = self._similarity[rows]
+        return similarities
 
     def lexical(self, rows: Rows) -> Floats:
         shares: Floats = self.bm25[rows] / (self.peak_bm25 or 1)

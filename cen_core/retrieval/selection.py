@@ -72,10 +72,10 @@ class Selection:
                 self._bring(self._standing.head(atom), candidate, place, "replaces")
         else:
             self._bring(status.superseded_by, candidate, place, "supersedes")
-            newer = [other for other in status.conflicts if self._is_later(other, atom) and other in self._matched]
-            self._bring(
-                max(newer, key=self._standing.takes_effect, default=None), candidate, place, "contradicts", close=True
-            )
+            newer = [other for other in status.conflicts if self._is_later(other, atom)]
+            latest = max(newer, key=self._standing.takes_effect, default=None)
+            # Between turns a doubt is too often idle to be worth a place among the results.
+            self._bring(latest, candidate, place, "contradicts", close=bool(self._ranking.in_dialogue[place]))
             self._serve(candidate, place)
 
     def _candidate(self, atom: int, place: int) -> Candidate | None:

@@ -9,6 +9,6 @@ from cen_server.running import running
 
 async def serve(settings: Settings, locked: str | None) -> None:
     """Serve until the input ends. Meanwhile, whatever else is written to standard output goes to standard error."""
-    async with running(settings, locked) as toolbox, stdio_server() as streams:
+    async with running(settings, locked) as toolbox, stdio_server() as (incoming, outgoing):
         server = build(toolbox)
-        await server.run(*streams, server.create_initialization_options())
+        await server.run(incoming, outgoing, server.create_initialization_options())

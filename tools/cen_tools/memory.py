@@ -24,7 +24,7 @@ STORE = Tool(
         "confidence": "How sure you are, 0 to 1.",
         "tags": "Labels to filter by.",
         "source": "Where it comes from, such as a document. A second source corroborates.",
-        "about": "A key for a thing with one value at a time, such as lorry/phone. The later memory replaces the earlier.",
+        "about": "A key for what has one value at a time, as lorry/phone. The later memory replaces the earlier.",
         "replaces": "Ids of memories that this makes outdated. Also how to insist after a refusal.",
         "caused_by": "Ids of the memories that led to it.",
         "expires": "When it stops being true, ISO 8601.",
@@ -106,7 +106,7 @@ AFTER_TURN = Tool(
     ),
     method="record_turns",
     arguments={
-        "messages": "Up to 200 turns in order. `speaker`: user, assistant or a name. `time`: ISO 8601; omit if just said.",
+        "messages": "Up to 200, in order. `speaker`: user, assistant or a name. `time`: ISO 8601; omit if just said.",
         "session": "The conversation's name. Omit to continue the current one.",
     },
 )

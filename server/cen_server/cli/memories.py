@@ -93,9 +93,8 @@ def forget(
     done = run(lambda engine: engine.vault(vault).forget(ids, erase=erase, restore=restore, protect=False))
     for name, values in show(done, as_json).items():
         for value in values:
-            print(
-                f"{name.replace('_', ' ')}: {value if isinstance(value, str) else printable(value['id'] + ' ' + value['content'])}"
-            )
+            shown = value if isinstance(value, str) else f"{value['id']} {printable(value['content'])}"
+            print(f"{name.replace('_', ' ')}: {shown}")
 
 
 @app.command()

@@ -30,8 +30,8 @@ def create(toolbox: Toolbox) -> ASGIApp:
     sse = SseServerTransport("/messages/", security_settings=unchecked, max_request_body_size=MAX_BODY_BYTES)
 
     async def stream(request: Request) -> Response:
-        async with sse.connect_sse(request.scope, request.receive, request._send) as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with sse.connect_sse(request.scope, request.receive, request._send) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
         return Response()
 
     async def health(_: Request) -> Response:

@@ -1,0 +1,54 @@
+"""From a fresh clone: `python run.py demo`, or `python run.py test`. It sets up `.venv` first, if need be."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TORCH = "torch==2.13.0"
+
+JOBS = {
+    "demo": (".", [["cen_server", "demo"]]),
+    "test": (
+        ".[dev]",
+        [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["cen_server", "models"], ["pytest"]],
+    ),
+}
+
+
+def set_up(requirement: str) -> None:
+    """Install the project in `.venv`, unless that was done with this very `pyproject.toml`."""
+    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + requirement.encode()).hexdigest()
+    stamp = VENV / f"installed-{digest[:16]}"
+    if not stamp.exists():
+        print("Setting up .venv. The first time takes a few minutes.", flush=True)
+        if not PYTHON.exists():
+            venv.create(VENV, with_pip=True)
+        module("pip", "install", TORCH)
+        module("pip", "install", TORCH, "--editable", requirement)
+        stamp.touch()
+
+
+def module(*arguments: str) -> None:
+    if status := subprocess.call([PYTHON, "-m", *arguments], cwd=ROOT):
+        sys.exit(status)
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before anything has checked the version
+        sys.exit("cen-memory needs Python 3.11 or later.")
+    if len(sys.argv) != 2 or sys.argv[1] not in JOBS:
+        sys.exit(__doc__)
+    requirement, commands = JOBS[sys.argv[1]]
+    set_up(requirement)
+    for command in commands:
+        module(*command)
+
+
+if __name__ == "__main__":
+    main()
