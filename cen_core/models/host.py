@@ -93,6 +93,6 @@ def _build(role: Role, folder: Path, device: str) -> _Run:
         case Role.EMBEDDER:
             return Embedder(folder, hardware).embed
         case Role.JUDGE:
-            return Judge(folder).compare
+            return Judge(folder, hardware).compare
         case Role.RERANKER:
             return Reranker(folder, hardware).rerank

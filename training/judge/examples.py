@@ -1,33 +1,41 @@
-"""What one epoch is made of."""
+"""The pairs to train on, and the ways in which one is varied each time it is drawn."""
 
+from collections import defaultdict
 from random import Random
 
-from pairs import COEXISTS, REPLACES, RESTATES, Pair, is_chinese, is_held_out, read_pairs
+from pairs import COEXISTS, REPLACES, RESTATES, Pair, is_held_out, read_groups, read_updates
 from speakers import echo, with_speakers
 
 REVERSIBLE = {
     RESTATES: {"paraphrase", "translation", "other-units"},
-    COEXISTS: {"different-subject", "different-attribute", "multi-valued", "separate-event", "other-negation", "wish"},
+    COEXISTS: {
+        *("different-subject", "different-attribute", "different-condition", "multi-valued", "separate-event"),
+        *("other-negation", "shared-words", "wish", "neighbour"),
+    },
     REPLACES: {"plain-value", "change-verb", "negation"},
 }
 
 
-def labelled(*, held_out: bool) -> list[Pair]:
-    return [pair for pair in read_pairs("updates-train") if is_held_out(pair.old) == held_out]
+class Examples:
+    """All that is not held out."""
 
+    def __init__(self) -> None:
+        self.pairs = [pair for pair in read_updates() + read_groups() if not is_held_out(pair.old)]
+        self._wordings = defaultdict(list)
+        for pair in self.pairs:
+            if pair.kind in REVERSIBLE[RESTATES]:
+                self._wordings[pair.old].append(pair.new)
 
-def vary(pair: Pair, rng: Random) -> Pair:
-    if pair.kind in REVERSIBLE[pair.label] and rng.random() < 0.2:
-        pair = pair._replace(old=pair.new, new=pair.old)
-    return with_speakers(pair, rng) if rng.random() < 0.3 else pair
-
-
-def epoch(rng: Random) -> list[Pair]:
-    pairs = labelled(held_out=False)
-    examples = [vary(pair, rng) for pair in pairs]
-    examples += filter(None, (echo(pair, rng) for pair in rng.sample(pairs, 700)))
-    for _ in range(150):
-        one, other = rng.sample(pairs, 2)
-        if one.old != other.old and is_chinese(one.old) == is_chinese(other.old):
-            examples.append(Pair(one.old, other.new, COEXISTS, "unrelated"))
-    return examples
+    def vary(self, pair: Pair, rng: Random) -> Pair:
+        """Return the pair, maybe reworded, reversed, without full stops, or with speakers."""
+        wordings = [text for text in self._wordings[pair.old] if text != pair.new]
+        if wordings and pair.kind != "part" and rng.random() < 0.25:
+            pair = pair._replace(old=rng.choice(wordings))
+        if pair.kind in REVERSIBLE[pair.label] and rng.random() < 0.25:
+            pair = pair._replace(old=pair.new, new=pair.old)
+        if rng.random() < 0.05:
+            pair = echo(pair, rng) or pair
+        elif rng.random() < 0.15:
+            pair = with_speakers(pair, rng)
+        old, new = (text.rstrip(".。") if rng.random() < 0.2 else text for text in pair[:2])
+        return pair._replace(old=old, new=new)

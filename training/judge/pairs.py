@@ -3,12 +3,21 @@
 import json
 import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 DATA = Path(__file__).with_name("data")
 LABELS = RESTATES, COEXISTS, REPLACES = "restates", "coexists", "replaces"
 HELD_OUT_PERCENT = 14
+MARKS = {
+    "=": (RESTATES, "paraphrase"),
+    "<": (RESTATES, "part"),
+    "~": (COEXISTS, "neighbour"),
+    "?": (COEXISTS, "no-change"),
+    "!": (REPLACES, "plain-value"),
+    ">": (REPLACES, "change"),
+}
 
 
 class Pair(NamedTuple):
@@ -20,10 +29,25 @@ class Pair(NamedTuple):
     kind: str
 
 
-def read_pairs(name: str) -> list[Pair]:
-    """Return the pairs of one file in `data`."""
-    rows = map(json.loads, (DATA / f"{name}.jsonl").read_text(encoding="utf-8").splitlines())
+def read_updates() -> list[Pair]:
+    """Return the pairs of `updates-train.jsonl`."""
+    rows = map(json.loads, (DATA / "updates-train.jsonl").read_text(encoding="utf-8").splitlines())
     return [Pair(row["old"], row["new"], row["label"], row["kind"]) for row in rows]
+
+
+def read_groups(name: str = "*") -> list[Pair]:
+    """Return the pairs in `groups`, where a line is an old statement, then new ones, each after "|" and its mark."""
+    return [
+        Pair(old, new[1:].strip(), *MARKS[new[0]])
+        for path in sorted(DATA.glob(f"groups/{name}.txt"))
+        for old, *news in read_lines(path)
+        for new in news
+    ]
+
+
+def read_lines(path: Path) -> Iterator[list[str]]:
+    """Yield the parts of each line."""
+    return (line.split(" |") for line in path.read_text(encoding="utf-8").splitlines() if line)
 
 
 def is_held_out(old: str) -> bool:

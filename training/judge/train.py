@@ -1,92 +1,84 @@
-"""Train the judge's adapter: python training/judge/train.py"""
+"""Train the judge's adapter: python training/judge/train.py OUTPUT"""
 
 import argparse
 import time
 from pathlib import Path
 from random import Random
 
-import examples
 import torch
-from huggingface_hub import snapshot_download
-from lora import AdaptedNetwork
+from examples import Examples
+from lora import AdaptedNetwork, as_adapter
 from pairs import LABELS, Pair
-from safetensors.torch import save_file
-from tokenizers import Tokenizer
-from torch import Tensor
+from safetensors.torch import load_file, save_file
 from torch.nn import functional
 
-from cen_core.models.judge import ADAPTER, batches_by_length, load_tokenizer, load_weights
+from cen_core.models.files import fetch
+from cen_core.models.hardware import batches_by_length
+from cen_core.models.judge import load_tokenizer
 
-BASE_MODEL, REVISION = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
-SEED, EPOCHS, LEARNING_RATE, WARM_UP, SMOOTHING, BATCH_TOKENS = 0, 1, 1e-3, 0.06, 0.02, 576
-
-Batch = tuple[list[list[int]], Tensor]
-
-
-def base_folder() -> Path:
-    """Return the base model's folder, downloading it if need be."""
-    return Path(
-        snapshot_download(BASE_MODEL, revision=REVISION, allow_patterns=["model.safetensors", "tokenizer.json"])
-    )
+BASE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+ROUND_PAIRS, BATCH_TOKENS, WARM_UP_STEPS, SMOOTHING, AVERAGING = 800, 640, 15, 0.02, 0.015
+# A pair is drawn in proportion to its last error, 1 - p(label), within these bounds. One not yet seen gets the upper.
+LEAST_WEIGHT, MOST_WEIGHT = 0.04, 0.5
 
 
-def batches(pairs: list[Pair], tokenizer: Tokenizer) -> list[Batch]:
-    """Return the token ids and labels of the pairs, in batches of like length."""
-    tokens = [tokenizer.encode(pair.new, pair.old).ids for pair in pairs]
-    labels = torch.tensor([LABELS.index(pair.label) for pair in pairs])
-    return [([tokens[row] for row in rows], labels[rows]) for rows in batches_by_length(tokens, BATCH_TOKENS)]
+def draw(pairs: list[Pair], errors: dict[Pair, float], rng: Random) -> list[Pair]:
+    """Return a round's pairs: a weighted sample without replacement (Efraimidis and Spirakis)."""
+
+    def key(pair: Pair) -> float:
+        return rng.expovariate(min(max(errors.get(pair, 1), LEAST_WEIGHT), MOST_WEIGHT))
+
+    return sorted(pairs, key=key)[:ROUND_PAIRS]
 
 
-def predict(network: AdaptedNetwork, scored: list[Batch]) -> tuple[Tensor, Tensor]:
-    """Return the logits and the labels of all the batches."""
-    with torch.no_grad():
-        return torch.cat([network.logits(tokens) for tokens, _ in scored]), torch.cat([labels for _, labels in scored])
-
-
-def best_temperature(logits: Tensor, labels: Tensor) -> float:
-    """Return the T that gives softmax(logits / T) the least cross-entropy."""
-    return min((step / 20 for step in range(10, 61)), key=lambda t: functional.cross_entropy(logits / t, labels))
-
-
-def train(epochs: int, output: Path) -> None:
-    """Fit the adapter, calibrate it on the held-out pairs, and write it."""
-    torch.manual_seed(SEED)
-    rng, folder, start = Random(SEED), base_folder(), time.monotonic()
-    tokenizer, network = load_tokenizer(folder), AdaptedNetwork(load_weights(folder))
-    held_out = batches(examples.labelled(held_out=True), tokenizer)
-    optimiser = torch.optim.AdamW(network.parameters.values(), weight_decay=0.01, fused=True)
-    for epoch in range(epochs):
-        pairs = examples.epoch(rng)
-        rng.shuffle(pairs)
-        steps = batches(pairs, tokenizer)
-        rng.shuffle(steps)
-        total = 0.0
-        for step, (tokens, labels) in enumerate(steps):
-            done = (epoch + (step + 0.5) / len(steps)) / epochs
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
-            loss = functional.cross_entropy(network.logits(tokens), labels, label_smoothing=SMOOTHING)
-            loss.backward()
+def train(output: Path, start: Path | None, rounds: int, rates: list[float], seed: int) -> None:
+    """Fit the adapter, and after each round write the moving average of its weights."""
+    torch.manual_seed(seed)
+    rng, folder, began = Random(seed), fetch(BASE_MODEL), time.monotonic()
+    tokenizer = load_tokenizer(folder)
+    network = AdaptedNetwork(folder, load_file(start) if start else {})
+    average = {name: tensor.detach().clone() for name, tensor in network.parameters.items()}
+    optimiser = torch.optim.AdamW(network.parameters.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    errors: dict[Pair, float] = {}
+    steps = 0
+    for number in range(rounds):
+        examples = Examples()
+        drawn = draw(examples.pairs, errors, rng)
+        varied = [examples.vary(pair, rng) for pair in drawn]
+        tokens = [tokenizer.encode(pair.new, pair.old).ids for pair in varied]
+        labels = torch.tensor([LABELS.index(pair.label) for pair in varied])
+        batches = list(batches_by_length([len(row) for row in tokens], BATCH_TOKENS))
+        rng.shuffle(batches)
+        rate = rates[0] + (rates[1] - rates[0]) * number / max(rounds - 1, 1)
+        for rows in batches:
+            steps += 1
+            optimiser.param_groups[0]["lr"] = rate * min(steps / WARM_UP_STEPS, 1)
+            logits = network.logits([tokens[row] for row in rows])
+            # Divided by a constant, so that a pair in a small batch counts no more than one in a large batch.
+            loss = functional.cross_entropy(logits, labels[rows], label_smoothing=SMOOTHING, reduction="sum")
+            (loss / (len(tokens) / len(batches))).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters.values(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
-            total += loss.item()
-        logits, labels = predict(network, held_out)
-        temperature = best_temperature(logits, labels)
-        save_file(network.adapter(temperature), output)
+            for name, tensor in network.parameters.items():
+                average[name].lerp_(tensor.detach(), AVERAGING)
+            for row, probabilities in zip(rows, logits.detach().softmax(-1), strict=True):
+                errors[drawn[row]] = 1 - float(probabilities[labels[row]])
+        save_file(as_adapter(average), output)
         print(
-            f"epoch {epoch + 1}, {len(pairs)} pairs, {time.monotonic() - start:.0f} s: loss {total / len(steps):.3f};",
-            f"held out: loss {functional.cross_entropy(logits / temperature, labels):.3f} at T = {temperature},",
-            f"accuracy {(logits.argmax(-1) == labels).float().mean():.3f}",
+            f"round {number + 1}, {time.monotonic() - began:.0f} s: {len(errors)} of {len(examples.pairs)} pairs seen,",
+            f"mean error {sum(errors[pair] for pair in drawn) / len(drawn):.3f}",
             flush=True,
         )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=EPOCHS)
-    parser.add_argument("--output", type=Path, default=ADAPTER)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--start", type=Path, help="an adapter to continue from")
+    parser.add_argument("--rounds", type=int, default=30, help=f"of {ROUND_PAIRS} pairs each")
+    parser.add_argument("--rates", type=float, nargs=2, default=[8e-4, 1e-4], help="the first and last learning rate")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    # One thread keeps the order of sums, and so the result, the same from run to run.
-    torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    train(options.epochs, options.output)
+    train(**vars(options))

@@ -3,24 +3,25 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from cen_core.models.judge import ADAPTER, MAX_TOKENS, Judge, batches_by_length, load_weights, merge
+from cen_core.models.files import fetch
+from cen_core.models.hardware import Hardware
+from cen_core.models.judge import ADAPTER, MAX_TOKENS, Judge, Network
+from cen_core.settings import Settings
 
 LABELS = ("restates", "coexists", "replaces")
 
 
 @pytest.fixture(scope="module")
 def folder() -> Path:
-    files = ["*.json", "model.safetensors"]
-    return Path(snapshot_download("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", allow_patterns=files))
+    return fetch(Settings().judge)
 
 
 @pytest.fixture(scope="module")
 def judge(folder: Path) -> Judge:
-    return Judge(folder)
+    return Judge(folder, Hardware())
 
 
 def label(judge: Judge, old: str, new: str) -> str:
@@ -91,7 +92,13 @@ def test_i_is_the_speaker_or_else_the_user(judge: Judge, old: str, new: str, exp
 def test_the_probabilities_are_those_of_transformers_with_the_same_weights(judge: Judge, folder: Path) -> None:
     pairs = [("The shed is green now. " * 60, "The shed is red."), ("会议改到周三 🎉", "ＡＰＩ 会议在周二"), ("a", "b")]
     oracle = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
-    assert not oracle.load_state_dict(merge(load_weights(folder), load_file(ADAPTER)), strict=False).missing_keys
+    weights, adapter = oracle.state_dict(), {key: tensor.float() for key, tensor in load_file(ADAPTER).items()}
+    for key, tensor in adapter.items():
+        name, _, part = key.rpartition(".")
+        if part == "up":
+            weights[f"{name}.weight"] += tensor @ adapter[f"{name}.down"]
+        elif part != "down":
+            weights[key].copy_(tensor)
     tokenizer = AutoTokenizer.from_pretrained(folder)
     with torch.inference_mode():
         inputs = [tokenizer(*pair, truncation=True, max_length=MAX_TOKENS, return_tensors="pt") for pair in pairs]
@@ -109,11 +116,18 @@ def test_empty_and_huge_texts_get_probabilities(judge: Judge) -> None:
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-5)
 
 
-def test_batches_hold_every_row_once_within_the_budget() -> None:
-    tokens = [[0] * length for length in (5, 2, 30, 2, 5)]
-    assert list(batches_by_length(tokens, 10)) == [[1, 3], [0, 4], [2]]
+def test_bfloat16_gives_nearly_the_same_probabilities(judge: Judge, folder: Path) -> None:
+    pairs = [("It is green", "It is red")]
+    halved = Judge(folder, Hardware("cpu", torch.bfloat16))
+    np.testing.assert_allclose(halved.compare(pairs), judge.compare(pairs), atol=0.03)
+
+
+def test_every_step_runs_on_the_device(folder: Path) -> None:
+    # The meta device holds no data, but like a GPU it refuses to compute with a tensor that was left on the CPU.
+    logits = Network(folder, Hardware("meta"), load_file(ADAPTER)).logits([[1, 9, 2], [1, 2]])
+    assert (logits.device.type, logits.shape) == ("meta", (2, 3))
 
 
 def test_a_folder_without_the_model_raises(tmp_path: Path) -> None:
     with pytest.raises(FileNotFoundError):
-        Judge(tmp_path)
+        Judge(tmp_path, Hardware())
