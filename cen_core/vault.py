@@ -8,6 +8,7 @@ from cen_core import keeper
 from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
 from cen_core.clock import to_seconds
 from cen_core.cognition import turns
+from cen_core.cognition.sleep import night
 from cen_core.errors import InputError
 from cen_core.governance import forgetting, gates
 from cen_core.governance.verify import verify
@@ -141,6 +142,11 @@ class Vault:
             if erase:
                 return await forgetting.erase(replica, ids, protect=protect)
             return await forgetting.retract(replica, ids, restore=restore)
+
+    async def sleep(self) -> night.Slept:
+        """Consolidate for a while. Call it again until the report says `finished`."""
+        async with self._use() as replica:
+            return await night.sleep(replica, night.SECONDS)
 
     async def stats(self) -> Stats:
         """Return what the vault holds, what is still to be done, and any failure of background work."""

@@ -6,11 +6,11 @@ from typing import Any
 
 from cen_core.engine import Engine
 from cen_core.errors import InputError
-from cen_tools import memory
+from cen_tools import memory, mind
 from cen_tools.replies import Json, render
 from cen_tools.tool import DEFAULT_BYTES, FEWEST_BYTES, MOST_BYTES, Tool
 
-TOOLS = (memory.STORE, memory.VERIFY, memory.RETRIEVE, memory.STATS, memory.AFTER_TURN, memory.FORGET)
+TOOLS = (memory.STORE, memory.VERIFY, memory.RETRIEVE, memory.STATS, memory.AFTER_TURN, memory.FORGET, *mind.TOOLS)
 
 Permit = Callable[[str, bool], None]
 """Given a vault's name and whether the call writes, raises CenError if the caller may not."""

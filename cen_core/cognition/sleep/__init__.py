@@ -1,0 +1,1 @@
+"""Sleep: the judge's backlog, episodes that settle into semantic memory, and strengths."""
