@@ -96,6 +96,10 @@ class Engine:
             if opened.replica.seam and self._open.get(name) is opened:
                 opened.keeper.wake()
 
+    def replicas(self) -> list[Replica]:
+        """Return what is under the vaults that are open. Like `replica`, it is no public interface."""
+        return [opened.replica for opened in self._open.values()]
+
     async def _make_room(self) -> None:
         while len(self._open) > self.settings.max_open_vaults:
             unused = next((name for name, opened in self._open.items() if not opened.users), None)

@@ -31,7 +31,7 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
         mentions, notes = _admit(replica, ledger, messages, session)
         fresh = {each.id: each for each in mentions if each and ledger.mentions.ids.find(each.id) is None}
         index = await replica.append(list(fresh.values()))
-        noticed = _notice(index, list(fresh))
+        noticed = notice(index, list(fresh))
         index = await replica.append(noticed)
     ledger, standing = index.ledger, Standing(index.ledger)
     judgements = [each for each in noticed if isinstance(each, Judgement)]
@@ -83,7 +83,8 @@ def _last_turn(ledger: Ledger, session: str) -> str:
     return "" if row == NONE else ledger.atom(row).content
 
 
-def _notice(index: Index, mention_ids: list[str]) -> list[Record]:
+def notice(index: Index, mention_ids: list[str]) -> list[Record]:
+    """Return what the exact rules make of turns that were just appended: citations and corrections."""
     records: list[Record] = []
     for row in map(index.ledger.mentions.ids.find, mention_ids):
         if row is not None:

@@ -16,6 +16,7 @@ from cen_core.storage.keys import Device
 
 _T = TypeVar("_T")
 _PER_QUERY = 500
+_NEWER = "SELECT 1 FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL LIMIT 1"
 
 
 class VaultRow(NamedTuple):
@@ -95,10 +96,13 @@ class Log:
         self._device = device
         self._writer: Writer | None = None
 
-    async def append(self, bodies: Sequence[Body]) -> None:
-        """Add the bodies, all or none, and return once they are durable."""
+    async def append(self, bodies: Sequence[Body], seen: int | None = None) -> bool:
+        """Add the bodies, all or none, and return once they are durable; False if a payload lies past `seen`."""
         async with self.locked() as (session, vault):
+            if seen is not None and await session.run(_NEWER, self._id, seen):
+                return False
             await self._write(session, vault, bodies)
+        return True
 
     async def read(self, after: int, limit: int) -> Page:
         """Return up to `limit` entries past position `after`, leaving out the erased ones."""
@@ -120,10 +124,9 @@ class Log:
 
         Return False, having done nothing, if there is a payload past position `seen`.
         """
-        newer = "SELECT 1 FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL LIMIT 1"
         try:
             async with self.locked(scrub=True) as (session, vault):
-                if await session.run(newer, self._id, seen):
+                if await session.run(_NEWER, self._id, seen):
                     raise _OvertakenError  # Rolls back, which spares the scrub.
                 digests: set[bytes] = set()
                 for some in _parts(positions):

@@ -50,6 +50,15 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             value BYTEA NOT NULL,
             PRIMARY KEY (vault, key)
         )""",
+        """CREATE TABLE cen_tokens (
+            digest BYTEA PRIMARY KEY,
+            name TEXT NOT NULL,
+            allows TEXT NOT NULL,
+            created DOUBLE PRECISION NOT NULL,
+            revoked DOUBLE PRECISION,
+            refilled DOUBLE PRECISION NOT NULL DEFAULT 0
+        )""",
+        "CREATE UNIQUE INDEX cen_token_names ON cen_tokens (name) WHERE revoked IS NULL",
     ),
 )
 

@@ -41,14 +41,16 @@ class Seam:
         self._earlier = 0
         """Added to the log's count of erasures, so that no count of an earlier vault comes up again."""
 
-    async def append(self, records: Sequence[Record]) -> None:
-        """Add the records, all or none, and return once they are durable."""
+    async def append(self, records: Sequence[Record], seen: int | None = None) -> bool:
+        """Add the records, all or none, and return once they are durable; False if the log grew past `seen`."""
         while True:
             log = self.log
             try:
-                return await log.append(self._bodies(records))
+                return await log.append(self._bodies(records), seen)
             except VaultGoneError:
                 await self._follow(log, create=True)
+                if seen is not None:
+                    return False
 
     async def read(self, after: int) -> tuple[list[tuple[int, Record]], int, bool]:
         """Return some records past position `after` with their positions, the count of erasures, and if more follow."""

@@ -17,19 +17,20 @@ def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on. Any but loopback needs a token.")] = None,
     port: Annotated[int | None, typer.Option(help="The port to listen on.")] = None,
     vault: Annotated[str | None, typer.Option(help="Lock the server to this vault.")] = None,
+    aml: Annotated[bool, typer.Option("--aml", help="Add the Agent Memory Leaderboard's /add and /search.")] = False,
 ) -> None:
     """Run the MCP server, on standard input and output unless --http is given."""
     from cen_core.errors import InputError
     from cen_core.settings import Settings
 
     given = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
-    if given and not http:
-        raise InputError("--host and --port need --http.")
+    if (given or aml) and not http:
+        raise InputError("--host, --port and --aml need --http.")
     logging.basicConfig(format="cen-memory: %(message)s")
     if http:
         from cen_server.http import app as over_http
 
-        asyncio.run(over_http.serve(Settings.load(**given), vault))
+        asyncio.run(over_http.serve(Settings.load(**given), vault, aml=aml))
     else:
         from cen_server import stdio
 

@@ -1,54 +1,91 @@
-"""Streamable HTTP at `/mcp` and SSE at `/sse`, on one port."""
+"""Streamable HTTP at `/mcp` and SSE at `/sse`, on one port, with the routes for operators."""
 
-import uvicorn
+import asyncio
+import sys
+
 from mcp.server.sse import SseServerTransport
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route
-from starlette.types import ASGIApp
+from starlette.responses import Response
+from starlette.routing import Mount, Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from cen_core.errors import InputError
+from cen_core.errors import InputError, StorageError
+from cen_core.models.jobs import Role
 from cen_core.settings import Settings
+from cen_server.http.aml import Leaderboard
 from cen_server.http.gate import Gate, is_loopback
+from cen_server.http.listening import listen, serve_until_signal, url_of
+from cen_server.http.metrics import MeasuredToolbox, Metrics
+from cen_server.http.replies import MAX_BODY_BYTES, refusal, reply
+from cen_server.http.tokens import Tokens
 from cen_server.protocol import build
 from cen_server.running import running
 from cen_tools.toolbox import Toolbox
 
-MAX_BODY_BYTES = 16 << 20
-
-_STOP_SECONDS = 5
+_READY_SECONDS = 3
 
 
-def create(toolbox: Toolbox) -> ASGIApp:
-    server = build(toolbox)
+def router_of(toolbox: Toolbox, tokens: Tokens, metrics: Metrics, *, aml: bool = False) -> Router:
+    """Return every route, without the gate."""
+    engine, server = toolbox.engine, build(MeasuredToolbox(toolbox, metrics))
     # The SDK's own check covers only its routes, and only on loopback. `Gate` covers all.
     unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    app = server.streamable_http_app(
-        stateless_http=True, transport_security=unchecked, max_request_body_size=MAX_BODY_BYTES
-    )
+    # Replies are plain JSON because a signal cuts every event stream, and a call under way must still be answered.
+    router = server.streamable_http_app(
+        stateless_http=True, json_response=True, transport_security=unchecked, max_request_body_size=MAX_BODY_BYTES
+    ).router
     sse = SseServerTransport("/messages/", security_settings=unchecked, max_request_body_size=MAX_BODY_BYTES)
 
-    async def stream(request: Request) -> Response:
-        async with sse.connect_sse(request.scope, request.receive, request._send) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-        return Response()
+    class Stream:  # Starlette takes a function to return a response, and this has sent its own.
+        async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+            async with sse.connect_sse(scope, receive, send) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
 
     async def health(_: Request) -> Response:
-        return JSONResponse({"status": "ok"})
+        return reply({"status": "ok"})
 
-    app.router.routes += [Route("/sse", stream), Mount("/messages/", sse.handle_post_message), Route("/health", health)]
-    return Gate(app, toolbox.engine.settings)
+    async def ready(_: Request) -> Response:
+        try:
+            async with asyncio.timeout(_READY_SECONDS):
+                await tokens.exist()  # The tokens are in the vaults' database.
+        except TimeoutError:
+            raise StorageError(f"The database did not answer in {_READY_SECONDS} seconds.") from None
+        models = engine.models
+        models.start(Role.EMBEDDER)
+        if models.is_on(Role.EMBEDDER) and Role.EMBEDDER not in models.loaded:
+            return refusal(503, models.failures.get(Role.EMBEDDER, "The embedder is still loading."))
+        return reply({"status": "ready"})
+
+    router.routes += [
+        Route("/sse", Stream(), methods=["GET"]),
+        Mount("/messages/", sse.handle_post_message),
+        Route("/health", health),
+        Route("/ready", ready),
+        Route("/metrics", metrics.page),
+        *(Leaderboard(engine, metrics).routes() if aml else ()),
+    ]
+    return router
 
 
-async def serve(settings: Settings, locked: str | None) -> None:
+def create(toolbox: Toolbox, tokens: Tokens, *, aml: bool = False) -> ASGIApp:
+    metrics = Metrics(toolbox.engine)
+    router = router_of(toolbox, tokens, metrics, aml=aml)
+    paths = {route.path for route in router.routes if isinstance(route, Route | Mount)}
+    return metrics.measuring(Gate(router, toolbox.engine.settings, tokens), paths)
+
+
+async def serve(settings: Settings, locked: str | None, *, aml: bool = False) -> None:
     """Serve until a signal. Raise InputError if others could reach the server without a token."""
-    if not is_loopback(settings.host) and not settings.token:
-        raise InputError(
-            f"Anyone who can reach {settings.host} could read the memory. Set CEN_TOKEN, or use 127.0.0.1."
-        )
-    async with running(settings, locked) as toolbox:
-        config = uvicorn.Config(
-            create(toolbox), settings.host, settings.port, access_log=False, timeout_graceful_shutdown=_STOP_SECONDS
-        )
-        await uvicorn.Server(config).serve()
+    if aml and locked is not None:
+        raise InputError("--aml keeps a vault for each user, so it cannot go with --vault.")
+    async with running(settings, locked) as toolbox, Tokens(toolbox.engine) as tokens:
+        if not (is_loopback(settings.host) or settings.token or await tokens.exist()):
+            raise InputError(
+                f"Anyone who can reach {settings.host} could read the memory. Set CEN_TOKEN, make a token with"
+                " `cen-memory tokens create`, or use 127.0.0.1."
+            )
+        with listen(settings.host, settings.port) as listener:
+            app = create(toolbox, tokens, aml=aml)
+            print(f"cen-memory: serving MCP at {url_of(listener)}/mcp and /sse", file=sys.stderr, flush=True)
+            await serve_until_signal(app, listener)
