@@ -129,8 +129,10 @@ class Keeper:
                     delays.append(delay)
                     if delay == 0:
                         break
+            # Not `wait_for`: in Python 3.11 it loses a cancellation that comes just after a call.
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._called.wait(), min(delays, default=None))
+                async with asyncio.timeout(min(delays, default=None)):
+                    await self._called.wait()
 
     async def _try(self, name: str, chore: Chore) -> float | None:
         due, pause = self._retry.get(name, (0, RETRY_SECONDS / 1.5))
