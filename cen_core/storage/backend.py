@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from cen_core.errors import InputError, StorageError
+from cen_core.errors import CenError, InputError, StorageError
 from cen_core.settings import Settings
 from cen_core.storage.cipher import Cipher, Keyed, Plain, new_key
 from cen_core.storage.database import Database
@@ -73,14 +73,14 @@ class Backend:
             raise failures[0]
         return summaries
 
-    async def survey(self) -> tuple[list[Summary], list[StorageError]]:
+    async def survey(self) -> tuple[list[Summary], list[CenError]]:
         """Return the vaults by name, and an error for each that cannot be read."""
         summaries, failures = [], []
         files = (SqliteFile(path, wal=self.settings.journal == "wal") for path in vault_paths(self.settings.home))
         for database in [self._postgres] if self._postgres else files:
             try:
                 vaults = await vaults_in(database)
-            except StorageError as error:
+            except CenError as error:
                 vaults = []
                 failures.append(error)
             finally:
@@ -88,7 +88,7 @@ class Backend:
             for vault in vaults:
                 try:
                     name = name_of(vault, await self.cipher(vault, database.place), database.place)
-                except StorageError as error:
+                except CenError as error:
                     failures.append(error)
                 else:
                     flags = vault.wrapped_key is not None, vault.pairing is not None
