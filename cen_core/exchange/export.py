@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import AsyncIterator, Iterator
-from enum import StrEnum
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -13,6 +12,7 @@ from cen_core.clock import to_datetime
 from cen_core.columns import NONE
 from cen_core.errors import InputError, StorageError
 from cen_core.exchange.formats.own import HEADER, to_line
+from cen_core.exchange.options import ExportFormat
 from cen_core.ledger import KINDS, Ledger
 from cen_core.records import Record, Undo
 from cen_core.replica import Replica
@@ -30,12 +30,6 @@ _NODE_KEYS = dict.fromkeys(("label", "content", "kind", "speaker", "time", "sess
 _EDGE_KEYS = {"relation": "string", "confidence": "double", "count": "int"}
 _LABEL_CHARACTERS = 60
 _FRESH_STANDING_EVERY = 10_000
-
-
-class ExportFormat(StrEnum):
-    JSONL = "jsonl"
-    MARKDOWN = "markdown"
-    GRAPHML = "graphml"
 
 
 async def export(replica: Replica, form: ExportFormat = ExportFormat.JSONL) -> AsyncIterator[str]:

@@ -1,54 +1,14 @@
-"""What a reader is told, and what it finds in a file."""
+"""What a reader finds in a file."""
 
 import re
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import UTC, tzinfo
-from enum import StrEnum
+from dataclasses import dataclass
 
 from cen_core.atom import Kind, digest
 from cen_core.records import Record
 
 # Colour codes, control characters, and halves of a character, which chat exports hold where a reply was cut off.
 _NOT_TEXT = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]"
-
-
-class Format(StrEnum):
-    CHATGPT = "chatgpt"
-    CLAUDE = "claude"
-    CLAUDE_CODE = "claude-code"
-    SERVER_MEMORY = "server-memory"
-    MEM0 = "mem0"
-    MEMORY_SERVICE = "mcp-memory-service"
-    NOTES = "notes"
-    CSV = "csv"
-    JSON_ROWS = "json"
-    SQLITE = "sqlite"
-    OWN = "cen-memory"
-
-
-class DateOrder(StrEnum):
-    DMY = "dmy"
-    MDY = "mdy"
-    YMD = "ymd"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
-    """How to read. What is left out is recognised from the file."""
-
-    format: Format | None = None
-    encoding: str = "utf-8-sig"
-    zone: tzinfo = UTC
-    """The zone of times that name none."""
-    date_order: DateOrder | None = None
-    speakers: Mapping[str, str] = field(default_factory=dict)
-    """A new name for a speaker, such as {"user": "Lorry"}."""
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """The column of a table that has a role, such as {"content": "body"}."""
-    table: str | None = None
-    query: str | None = None
 
 
 def plain(text: str) -> str:

@@ -10,7 +10,8 @@ from cen_core import snapshot
 from cen_core.atom import Origin, digest, person
 from cen_core.errors import InputError
 from cen_core.exchange import reading
-from cen_core.exchange.found import Format, Found, Options, Skip, plain
+from cen_core.exchange.found import Found, Skip, plain
+from cen_core.exchange.options import Format, Options
 from cen_core.exchange.report import Report
 from cen_core.exchange.sources import Source, open_sources
 from cen_core.exchange.writer import Writer
@@ -81,7 +82,7 @@ def _read(source: Source, options: Options, report: Report, *, is_alone: bool) -
     try:
         for found in reading.read(source, options):
             if isinstance(found, Format):
-                report.formats[found] += 1
+                report.formats[found] = report.formats.get(found, 0) + 1
             else:
                 yield found
     except InputError as error:

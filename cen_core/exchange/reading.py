@@ -1,6 +1,5 @@
 """Recognises the format of a file, and hands it to its reader."""
 
-import codecs
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,9 +21,11 @@ from cen_core.exchange.formats import (
 )
 from cen_core.exchange.formats.rows import ROLES
 from cen_core.exchange.formats.shapes import Objects, bare
-from cen_core.exchange.found import Format, Found, Options, Skip
+from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.jsonstream import objects
+from cen_core.exchange.options import Format, Options
 from cen_core.exchange.sources import CSV_SUFFIXES, JSON_SUFFIXES, NOTE_SUFFIXES, Source
+from cen_core.inputs import MAX_NAME
 
 _RECOGNISED_WITHIN = 1000
 
@@ -62,12 +63,13 @@ class UnknownFormatError(InputError):
 def check(options: Options) -> None:
     """Raise InputError if an option is wrong."""
     try:
-        codecs.lookup(options.encoding)
-        "".encode(options.encoding)
+        "a".encode(options.encoding)
     except LookupError:
         raise InputError(f"There is no encoding {options.encoding!r}. Usual ones: gb18030, cp1252, utf-16.") from None
     if unknown := options.columns.keys() - ROLES.keys():
         raise InputError(f"{min(unknown)!r} is not the role of a column. The roles are: {', '.join(ROLES)}.")
+    if not all(0 < len(name) <= MAX_NAME for name in options.speakers.values()):
+        raise InputError(f"--speaker needs a new name, of up to {MAX_NAME} characters.")
     if options.table and options.query:
         raise InputError("Give either --table or --query.")
 

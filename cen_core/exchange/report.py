@@ -1,6 +1,5 @@
 """What an import did or, in a dry run, would do."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 from cen_core.exchange.found import Skip, plain
@@ -20,7 +19,7 @@ class Skipped:
 @dataclass(slots=True)
 class Report:
     dry_run: bool = False
-    formats: Counter[str] = field(default_factory=Counter)
+    formats: dict[str, int] = field(default_factory=dict)
     """How many files of each were read."""
     added: int = 0
     known: int = 0

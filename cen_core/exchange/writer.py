@@ -86,8 +86,7 @@ class Writer:
 
     def _of_saying(self, saying: Saying) -> Iterator[Mention]:
         previous, self._previous = self._previous, saying
-        asked = previous.content[-_QUESTION_WITHIN:] if previous and previous.session == saying.session else ""
-        answers = saying.kind is Kind.EPISODE and ("?" in asked or "？" in asked)
+        answers = previous is not None and _asks(previous, saying) and self._atom_of(previous.id) is not None
         speaker, name = self._renamed(saying.speaker), saying.id
         if not (admission := self._admit(name, saying.content, answers=answers)):
             return
@@ -168,6 +167,11 @@ class Writer:
     def _renamed(self, speaker: str | None) -> str | None:
         self.speakers_seen.add(who := person(speaker))
         return self._speakers.get(who, speaker)
+
+
+def _asks(turn: Saying, reply: Saying) -> bool:
+    is_dialogue = reply.kind is Kind.EPISODE and turn.session == reply.session and turn.speaker != reply.speaker
+    return is_dialogue and any(mark in turn.content[-_QUESTION_WITHIN:] for mark in "?？")
 
 
 def _size(found: Found) -> int:

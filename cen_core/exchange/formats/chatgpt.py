@@ -8,7 +8,8 @@ from pydantic import Field
 
 from cen_core.atom import Kind
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, branch, each
-from cen_core.exchange.found import Found, Options, Saying, Skip
+from cen_core.exchange.found import Found, Saying, Skip
+from cen_core.exchange.options import Options
 
 _SPOKEN = frozenset({"text", "multimodal_text", "code"})
 # Citations and widgets stand between private-use characters; older exports have them in lenticular brackets.

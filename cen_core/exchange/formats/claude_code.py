@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from cen_core.atom import Kind
 from cen_core.exchange.formats.claude import Block, spoken
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, each
-from cen_core.exchange.found import Found, Options, Saying, Skip
+from cen_core.exchange.found import Found, Saying, Skip
+from cen_core.exchange.options import Options
 
 _TAGS = (
     "command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)"
@@ -18,6 +19,7 @@ _NOT_TYPED = rf"(?s)<({_TAGS})>.*?(?:</\1>|\Z)|\[Request interrupted by user[^\]
 
 class _Message(Shape):
     content: str | tuple[Block, ...] = ""
+    role: str = ""
     model: str = ""
 
 
@@ -119,5 +121,7 @@ class _Transcript:
 
 
 def _text(message: _Message, speaker: str) -> str:
+    if message.role.lower() == "system":
+        return ""
     text = message.content if isinstance(message.content, str) else spoken(message.content)
     return (re.sub(_NOT_TYPED, "", text) if speaker == "user" else text).strip()

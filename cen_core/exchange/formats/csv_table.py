@@ -6,7 +6,8 @@ from itertools import islice
 
 from cen_core.errors import InputError
 from cen_core.exchange.formats.rows import Row, describe, find_columns, read_rows, require_columns
-from cen_core.exchange.found import Found, Options, Skip
+from cen_core.exchange.found import Found, Skip
+from cen_core.exchange.options import Options
 from cen_core.exchange.sources import MAX_PIECE, Source
 
 _SEPARATORS = ",;\t|，"

@@ -7,7 +7,8 @@ from itertools import chain, islice
 
 from cen_core.errors import InputError
 from cen_core.exchange.dates import read_time
-from cen_core.exchange.found import Found, Options, Saying, Skip
+from cen_core.exchange.found import Found, Saying, Skip
+from cen_core.exchange.options import Options
 from cen_core.exchange.sources import Source
 from cen_core.inputs import MAX_CONTENT
 

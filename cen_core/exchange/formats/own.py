@@ -15,7 +15,8 @@ from cen_core.clock import MINUTE
 from cen_core.errors import InputError
 from cen_core.exchange.dates import is_plausible
 from cen_core.exchange.formats.shapes import Objects
-from cen_core.exchange.found import Found, Options, Skip
+from cen_core.exchange.found import Found, Skip
+from cen_core.exchange.options import Options
 from cen_core.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
 from cen_core.records import Record, Undo, decode, encode
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from cen_core.exchange.formats.shapes import Objects, Shape, each
-from cen_core.exchange.found import Found, Options, Saying, Skip, Tie
+from cen_core.exchange.found import Found, Saying, Skip, Tie
+from cen_core.exchange.options import Options
 
 DESCRIBES = "describes"
 

@@ -1,6 +1,8 @@
 """A host's config file, JSON or TOML: read, changed in single places, and saved with a backup."""
 
 import codecs
+import difflib
+import json
 import os
 import shutil
 import tempfile
@@ -66,6 +68,17 @@ class ConfigFile:
             ) from None
         self._text, self._values = text, values
         self.changes.append(Change((key, name), old, value))
+
+    def difference(self) -> str:
+        """Return the changed members as JSON, with a sign before each line that comes or goes."""
+        lines: list[str] = []
+        for change in self.changes:
+            old, new = (
+                [] if value is None else json.dumps(value, indent=2, ensure_ascii=False).splitlines()
+                for value in (change.old, change.new)
+            )
+            lines += ".".join(change.keys), *(line for line in difflib.ndiff(old, new) if not line.startswith("?"))
+        return "\n".join(f"  {line}" for line in lines)
 
     def save(self) -> Path | None:
         """Replace the file in one step, and return the backup if there was a file. Raise StorageError on failure."""

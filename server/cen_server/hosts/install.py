@@ -12,9 +12,8 @@ from typing import Any
 from cen_core.errors import InputError
 from cen_core.settings import Settings
 from cen_server.hosts.configfile import ConfigFile
-from cen_server.hosts.places import Host, hooks_file, servers_file
+from cen_server.hosts.places import DEFAULT_NAME, Host, hooks_file, servers_file
 
-DEFAULT_NAME = "cen-memory"
 HOOK_MODULE = "cen_server.hosts.hook"
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from cen_core.errors import InputError
 
+DEFAULT_NAME = "cen-memory"
+
 
 class Host(StrEnum):
     CLAUDE_DESKTOP = "claude-desktop"

@@ -1,0 +1,49 @@
+"""What a user chooses about an import or an export."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
+from enum import StrEnum
+
+
+class ExportFormat(StrEnum):
+    JSONL = "jsonl"
+    MARKDOWN = "markdown"
+    GRAPHML = "graphml"
+
+
+class Format(StrEnum):
+    CHATGPT = "chatgpt"
+    CLAUDE = "claude"
+    CLAUDE_CODE = "claude-code"
+    SERVER_MEMORY = "server-memory"
+    MEM0 = "mem0"
+    MEMORY_SERVICE = "mcp-memory-service"
+    NOTES = "notes"
+    CSV = "csv"
+    JSON_ROWS = "json"
+    SQLITE = "sqlite"
+    OWN = "cen-memory"
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    """How to read. What is left out is recognised from the file."""
+
+    format: Format | None = None
+    encoding: str = "utf-8-sig"
+    zone: tzinfo = UTC
+    """The zone of times that name none."""
+    date_order: DateOrder | None = None
+    speakers: Mapping[str, str] = field(default_factory=dict)
+    """A new name for a speaker, such as {"user": "Lorry"}."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The column of a table that has a role, such as {"content": "body"}."""
+    table: str | None = None
+    query: str | None = None

@@ -1,0 +1,206 @@
+"""The commands that bring memories in from files, and write them out."""
+
+import asyncio
+import dataclasses
+import json
+import os
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cen_core.errors import InputError, ModelError, StorageError
+from cen_core.exchange.options import DateOrder, ExportFormat, Format, Options
+from cen_server.cli.options import JsonOption, VaultOption, download, printable, run
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from cen_core.engine import Engine
+    from cen_core.exchange.report import Report
+    from cen_core.replica import Replica
+
+app = typer.Typer()
+
+_BY_SUFFIX = {".md": ExportFormat.MARKDOWN, ".markdown": ExportFormat.MARKDOWN, ".graphml": ExportFormat.GRAPHML}
+
+
+@app.command("import")
+def import_(
+    path: Annotated[Path | None, typer.Argument(help="A file, a folder or a zip.", show_default=False)] = None,
+    form: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="If it is not recognised.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="If it is not UTF-8: gb18030, cp1252, utf-16, ...")] = None,
+    speakers: Annotated[
+        list[str] | None, typer.Option("--speaker", metavar="OLD=NEW", help="A speaker's name, as user=Lorry.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column", metavar="ROLE=NAME", help="The column for content, speaker, time, date, session or tags."
+        ),
+    ] = None,
+    table: Annotated[str | None, typer.Option(help="The table of a SQLite database.")] = None,
+    query: Annotated[str | None, typer.Option(help="A SELECT that gives the rows of a SQLite database.")] = None,
+    date_order: Annotated[DateOrder | None, typer.Option(case_sensitive=False, help="How to read 03/04/2026.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and write nothing.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back all imports of PATH, or else the last one.")] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Compute the vectors now, and not when a server runs.")] = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Import chat exports, other servers' memories, notes or tables. The status is 1 if a file cannot be read."""
+    path = path and path.expanduser()
+    if undo:
+        return _undo(path, vault, dry_run=dry_run, as_json=as_json)
+    if path is None:
+        raise InputError("Name the file, folder or zip to import.")
+    options = Options(
+        format=form,
+        encoding="utf-8-sig" if (encoding or "utf8").lower().replace("-", "") == "utf8" else str(encoding),
+        date_order=date_order,
+        speakers=_pairs("--speaker", speakers),
+        columns={role.lower(): name for role, name in _pairs("--column", columns).items()},
+        table=table,
+        query=query,
+    )
+
+    async def job(engine: "Engine") -> "Report":
+        from cen_core.exchange.importing import import_path
+
+        async with engine.replica(vault) as replica:
+            with _progress() as bars:
+                bar = bars.add_task("Reading", total=None)
+
+                def tell(done: int, total: int, report: "Report") -> None:
+                    bars.update(bar, completed=done, total=total, description=f"{report.added:,} new")
+
+                zoned = dataclasses.replace(options, zone=engine.settings.timezone)
+                report = await import_path(replica, path, zoned, dry_run=dry_run, progress=tell)
+            if not dry_run and (notice := await _vectors(replica, wait=wait)):
+                report.notices.append(notice)
+            return report
+
+    try:
+        report = run(job)
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. What was read is kept; the same command goes on from there.", err=True)
+        raise typer.Exit(130) from None
+    if as_json:
+        print(json.dumps(dataclasses.asdict(report), ensure_ascii=False, indent=2))
+    else:
+        _show(report)
+    for error in report.errors:
+        typer.echo(f"cen-memory: {printable(error)}", err=True)
+    raise typer.Exit(bool(report.errors))
+
+
+@app.command()
+def export(
+    path: Annotated[Path | None, typer.Argument(help="The file to write. Default: standard output.")] = None,
+    form: Annotated[
+        ExportFormat | None,
+        typer.Option("--format", case_sensitive=False, help="Default: by the file's name, else jsonl."),
+    ] = None,
+    vault: VaultOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format jsonl.")] = False,
+) -> None:
+    """Write a vault as JSON Lines that import again without loss, as Markdown, or as GraphML."""
+    if as_json and form not in (None, ExportFormat.JSONL):
+        raise InputError(f"Give either --json or --format {form}.")
+    chosen = form or (path and not as_json and _BY_SUFFIX.get(path.suffix.lower())) or ExportFormat.JSONL
+
+    async def job(engine: "Engine") -> None:
+        from cen_core.exchange.export import export
+
+        async with engine.replica(vault) as replica:
+            if path:
+                await _save(export(replica, chosen), path)
+                typer.echo(f"Wrote {path}.", err=True)
+            else:
+                async for piece in export(replica, chosen):
+                    sys.stdout.buffer.write(piece.encode())
+
+    run(job)
+
+
+def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in given or ()]
+    if not all(left.strip() and equals for left, equals, _ in pairs):
+        raise InputError(f"{flag} takes a pair with an equals sign, as --speaker user=Lorry or --column content=body.")
+    return {left.strip(): right.strip() for left, _, right in pairs}
+
+
+def _undo(path: Path | None, vault: str | None, *, dry_run: bool, as_json: bool) -> None:
+    from cen_core.exchange.importing import undo_import
+
+    async def job(engine: "Engine") -> int:
+        async with engine.replica(vault) as replica:
+            return await undo_import(replica, path, dry_run=dry_run)
+
+    count = run(job)
+    in_words = f"{'Would take' if dry_run else 'Took'} back {_memories(count)}."
+    print(json.dumps({"dry_run": dry_run, "undone": count}) if as_json else in_words)
+
+
+async def _vectors(replica: "Replica", *, wait: bool) -> str | None:
+    """Compute the missing vectors if asked to, and return what there is to say of those that are left."""
+    from cen_core import keeper
+    from cen_core.models.jobs import Role
+
+    then = "Vectors follow while a server runs, or now with --wait."
+    if wait and (total := keeper.pending(replica)[0]):
+        try:
+            download(replica.settings, Role.EMBEDDER)
+            with _progress() as bars:
+                bar = bars.add_task("Vectors", total=total)
+                while (pause := await keeper.embed(replica)) is not None:
+                    bars.update(bar, completed=total - keeper.pending(replica)[0])
+                    await asyncio.sleep(pause)
+        except ModelError as error:
+            then = f"Vectors follow once the embedder works: {error}"
+    return f"Keyword search works now. {then}" if keeper.pending(replica)[0] else None
+
+
+def _progress() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, disable=not console.is_terminal)
+
+
+def _show(report: "Report") -> None:
+    if report.formats:
+        relations = f" and {report.relations:,} relations" if report.relations else ""
+        known = f" The vault already had {report.known:,}." if report.known else ""
+        verb = "Would import" if report.dry_run else "Imported"
+        print(f"{verb} {_memories(report.added)}{relations} ({', '.join(report.formats)}).{known}")
+    if report.masked:
+        print(f"Secrets are masked in {_memories(report.masked)}.")
+    for reason, skipped in sorted(report.skipped.items(), key=lambda each: (each[1].faulty, -each[1].count)):
+        print(f"{'COULD NOT READ' if skipped.faulty else 'Skipped'} {skipped.count:,}: {reason}")
+        for place in skipped.places:
+            print(f"    {printable(place)}")
+    for notice in report.notices:
+        print(printable(notice))
+
+
+def _memories(count: int) -> str:
+    return "1 memory" if count == 1 else f"{count:,} memories"
+
+
+async def _save(pieces: AsyncIterator[str], path: Path) -> None:
+    """Write a file that only its owner can read. A failure leaves an earlier file of that name as it was."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+                async for piece in pieces:
+                    file.write(piece.encode())
+            os.replace(file.name, path)  # noqa: PTH105
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error

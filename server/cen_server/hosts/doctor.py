@@ -1,0 +1,194 @@
+"""Checks an installation as a host would meet it, and says how to mend what is wrong."""
+
+import asyncio
+import os
+import re
+import shlex
+import shutil
+import tempfile
+import time
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from cen_core.engine import Engine
+from cen_core.errors import CenError, InputError, ModelError
+from cen_core.models.files import locate
+from cen_core.models.jobs import Role
+from cen_core.settings import Settings
+from cen_core.storage.audit import audit
+from cen_server.hosts.configfile import ConfigFile
+from cen_server.hosts.install import Wiring, hook_commands, is_ours, open_servers, server_entry
+from cen_server.hosts.places import PROJECT_FILES, Host, hooks_file
+
+# Folders shared with a virtual machine or over a network, where SQLite's WAL lacks the shared memory that it needs.
+_SHARED_FOLDERS = r"virtiofs|9p|drvfs|fakeowner|vboxsf|prl_fs|nfs4?|cifs|smb3?|fuse\.(grpcfuse|osxfs|sshfs|vmhgfs-fuse)"
+_MOUNTS = Path("/proc/self/mounts")
+_HANDSHAKE_SECONDS = 60
+_SHORTEST_PATIENCE = 30
+_FETCH = "`cen-memory models` downloads it; for a mirror set HF_ENDPOINT, or name a folder in CEN_{}."
+
+
+class State(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    subject: str
+    state: State
+    finding: str
+    mend: str | None = None
+
+
+async def examine(settings: Settings, project: Path | None = None) -> AsyncIterator[Check]:
+    """Yield each check when it is done. It starts the servers that the hosts' files name, and a project's if given."""
+    yield check_home(settings, _mounts())
+    try:
+        engine = Engine(settings)
+    except CenError as error:
+        yield Check("storage", State.FAILED, str(error))
+        return
+    async with engine:
+        for role in Role:
+            yield await _check_model(engine, role)
+        async for check in _check_vaults(engine):
+            yield check
+        async for check in _check_hosts(settings, project):
+            yield check
+
+
+def check_home(settings: Settings, mounts: str) -> Check:
+    """Check the data folder. `mounts` is the system's table of mounted file systems, as Linux writes it."""
+    home = settings.home
+    existing = next(folder for folder in (home, *home.parents) if folder.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        return Check("data folder", State.FAILED, f"{home} cannot be written: {error.strerror}", "Set CEN_HOME.")
+    system = _file_system(home.resolve(), mounts)
+    if settings.journal == "wal" and settings.database_url is None and re.fullmatch(_SHARED_FOLDERS, system):
+        finding = f"{home} is on {system}, where SQLite's WAL can corrupt a vault"
+        mend = "Use a local disk or a named volume, or set CEN_JOURNAL=rollback."
+        return Check("data folder", State.WARNING, finding, mend)
+    return Check("data folder", State.OK, str(home))
+
+
+def _mounts() -> str:
+    return os.fsdecode(_MOUNTS.read_bytes()) if _MOUNTS.exists() else ""
+
+
+def _file_system(folder: Path, mounts: str) -> str:
+    rows = (line.split() for line in mounts.splitlines())
+    systems = {PurePosixPath(row[1].replace(r"\040", " ")): row[2] for row in rows}
+    path = PurePosixPath(folder.as_posix())
+    return next((systems[point] for point in (path, *path.parents) if point in systems), "")
+
+
+async def _check_model(engine: Engine, role: Role) -> Check:
+    name = getattr(engine.settings, role)
+    if not engine.models.is_on(role):
+        return Check(role, State.OK, "switched off")
+    if locate(name) is None:
+        if role is Role.RERANKER:
+            return Check(role, State.OK, f"{name} is downloaded by the first `deep` search")
+        state = State.FAILED if role is Role.EMBEDDER else State.WARNING
+        return Check(role, state, f"{name} is not on this machine", _FETCH.format(role.upper()))
+    if role is not Role.EMBEDDER:
+        return Check(role, State.OK, f"{name} is on this machine")
+    try:
+        await engine.models.run(role, [("query", "check")], background=True)
+    except ModelError as error:
+        return Check(role, State.FAILED, str(error), f"Its files in {locate(name)} may be damaged: get them again.")
+    return Check(role, State.OK, f"{name} loads and answers")
+
+
+async def _check_vaults(engine: Engine) -> AsyncIterator[Check]:
+    summaries, failures = await engine.backend.survey()
+    for failure in failures:
+        yield Check(
+            "vault", State.FAILED, str(failure), "If it is damaged, `cen-memory restore` puts a backup in place."
+        )
+    for summary in summaries:
+        subject = f"vault {summary.name!r}"
+        try:
+            async with engine.backend.using(summary.name) as seam:
+                findings = (await audit(seam)).findings
+        except CenError as error:
+            yield Check(subject, State.FAILED, str(error), "`cen-memory restore` puts a backup in its place.")
+            continue
+        if findings:
+            yield Check(subject, State.FAILED, str(findings[0]), "`cen-memory audit` lists all that is wrong with it.")
+        else:
+            yield Check(subject, State.OK, f"{summary.records:,} records, all sound")
+    if not (summaries or failures):
+        yield Check("vaults", State.OK, "none yet")
+
+
+async def _check_hosts(settings: Settings, project: Path | None) -> AsyncIterator[Check]:
+    places = [(host, None) for host in Host] + [(host, project) for host in PROJECT_FILES if project]
+    is_installed = False
+    for host, folder in places:
+        again = f"cen-memory install {host}" + (f' --project "{folder}"' if folder else "")
+        try:
+            entries = open_servers(host, folder).section(host.key)
+            for check in _check_hooks(folder, again) if host is Host.CLAUDE_CODE else ():
+                yield check
+        except InputError as error:
+            yield Check(host, State.FAILED, str(error))
+            continue
+        for name, entry in entries.items():
+            if is_ours(entry):
+                is_installed = True
+                yield await _check_entry(f"{host} {name!r}", entry, f"Run `{again} --name {name}`, with its vault.")
+    if not is_installed:
+        yield Check("hosts", State.WARNING, "no host has an entry", f"Run `cen-memory install` {' | '.join(Host)}.")
+        entry = server_entry(Wiring(Host.CURSOR), settings)
+        yield await _check_entry(
+            "server", entry | {"env": dict(os.environ) | entry["env"]}, "Install cen-memory again."
+        )
+
+
+def _check_hooks(project: Path | None, again: str) -> Iterator[Check]:
+    for program in {shlex.split(command)[0] for command in hook_commands(ConfigFile(hooks_file(project)))}:
+        if shutil.which(program):
+            yield Check("hooks", State.OK, str(hooks_file(project)))
+        else:
+            yield Check("hooks", State.FAILED, f"{program} is not there", f"Run `{again} --hooks`.")
+
+
+async def _check_entry(subject: str, entry: dict[str, Any], mend: str) -> Check:
+    command = str(entry.get("command", ""))
+    if not shutil.which(command):
+        return Check(subject, State.FAILED, f"its command, {command}, is not there", mend)
+    began = time.monotonic()
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        try:
+            tools = await _handshake(entry, log)
+        except Exception as error:  # noqa: BLE001 - the client raises its own errors, the system's, and groups of them
+            log.seek(0)
+            cause = (log.read().strip().splitlines() or [type(error).__name__])[-1]
+            return Check(subject, State.FAILED, f"no handshake: {cause[:300]}", mend)
+    seconds = time.monotonic() - began
+    finding = f"it answers with {tools} tools in {seconds:.1f} s"
+    if not Path(command).is_absolute():
+        return Check(
+            subject, State.WARNING, f"{finding}, but a desktop program may not find {command} on its PATH", mend
+        )
+    if seconds > _SHORTEST_PATIENCE:
+        return Check(
+            subject, State.WARNING, f"{finding}, and a host may give up", "Try again while the machine is idle."
+        )
+    return Check(subject, State.OK, finding)
+
+
+async def _handshake(entry: dict[str, Any], log: Any) -> int:
+    from mcp import Client, StdioServerParameters, stdio_client  # It takes over a second, which `install` need not pay.
+
+    server = StdioServerParameters(command=entry["command"], args=entry["args"], env=entry.get("env"))
+    async with asyncio.timeout(_HANDSHAKE_SECONDS), Client(stdio_client(server, log)) as client:
+        return len((await client.list_tools()).tools)
