@@ -2,11 +2,13 @@
 
 import asyncio
 import logging
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cen_server.cli.options import download
+from cen_server.hosts.projects import project_vault
 
 app = typer.Typer()
 
@@ -17,6 +19,9 @@ def serve(
     host: Annotated[str | None, typer.Option(help="The address to listen on. Any but loopback needs a token.")] = None,
     port: Annotated[int | None, typer.Option(help="The port to listen on.")] = None,
     vault: Annotated[str | None, typer.Option(help="Lock the server to this vault.")] = None,
+    per_project: Annotated[
+        bool, typer.Option("--vault-per-project", help="Lock it to the vault of the repository that it starts in.")
+    ] = False,
     aml: Annotated[bool, typer.Option("--aml", help="Add the Agent Memory Leaderboard's /add and /search.")] = False,
 ) -> None:
     """Run the MCP server, on standard input and output unless --http is given."""
@@ -26,6 +31,10 @@ def serve(
     given = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
     if (given or aml) and not http:
         raise InputError("--host, --port and --aml need --http.")
+    if per_project:
+        if vault is not None:
+            raise InputError("Give either --vault or --vault-per-project.")
+        vault = project_vault(Path.cwd())
     logging.basicConfig(format="cen-memory: %(message)s")
     if http:
         from cen_server.http import app as over_http
