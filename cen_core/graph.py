@@ -16,6 +16,8 @@ class Edge:
     relation: str
     confidence: float = 0.0
     count: int = 0
+    clock: int = 0
+    """That of its latest observation."""
 
     def other(self, atom_id: str) -> str:
         return self.target if atom_id == self.source else self.source
@@ -42,6 +44,7 @@ class Graph:
                 self._touching[end].append(edge)
         edge.confidence = 1 - (1 - edge.confidence) * (1 - link.confidence)
         edge.count += 1
+        edge.clock = max(edge.clock, link.clock)
 
     def edge(self, source: str, target: str, relation: str) -> Edge | None:
         return self._edges.get((source, target, relation))

@@ -55,6 +55,7 @@ def _as_list(value: object) -> object:
 
 Content = Annotated[str, Field(max_length=MAX_CONTENT), AfterValidator(_not_blank)]
 QueryText = Annotated[str, Field(max_length=MAX_QUERY)]
+Phrase = Annotated[QueryText, AfterValidator(_not_blank)]
 Name = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(_not_blank)]
 VaultName = Name
 NameList = Annotated[Sequence[Name], Field(max_length=MAX_LIST), BeforeValidator(_as_list)]
@@ -62,6 +63,7 @@ When = Annotated[date | str, PlainValidator(_when, json_schema_input_type=str)]
 Share = Annotated[float, Field(ge=0, le=1)]
 TopK = Annotated[int, Field(ge=1, le=MAX_TOP_K)]
 Offset = Annotated[int, Field(ge=0)]
+Budget = Annotated[int, Field(ge=1000, le=1_000_000)]
 
 
 class Message(BaseModel):

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from cen_core.atom import Kind, Mention
 from cen_core.clock import to_datetime
+from cen_core.cognition.predictions import Calibration
 from cen_core.records import Clash
 
 
@@ -113,15 +114,6 @@ class Verified:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Turns:
-    ids: list[str | None] = field(metadata={"always": True})
-    session: str | None = None
-    replaced: list[str] = field(default_factory=list)
-    conflicts: list[Conflict] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Forgotten:
     retracted: list[str] = field(default_factory=list)
     restored: list[str] = field(default_factory=list)
@@ -144,6 +136,7 @@ class Stats:
     retracted: int
     open_conflicts: int
     tiers: dict[str, int]
+    predictions: Calibration
     verdicts: dict[str, int]
     """Those that this process has served."""
     layers: dict[str, bool]

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from cen_core.atom import Kind
+from cen_core.cognition.predictions import calibration
 from cen_core.columns import NONE
 from cen_core.governance.conflicts import unsettled
 from cen_core.governance.review import backlog
@@ -43,6 +44,7 @@ async def stats(replica: Replica) -> Stats:
         retracted=sum(status.retracted for status in statuses),
         open_conflicts=len(unsettled(standing)),
         tiers=dict(tiers),
+        predictions=calibration(standing),
         verdicts=dict(activity.verdicts),
         layers={"L2": settings.enable_l2, "L3": settings.enable_l3, "L4": settings.enable_l4},
         bm25={"terms": len(index.words.terms), "mean_length": round(index.words.mean_length, 1) if len(index) else 0},

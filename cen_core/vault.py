@@ -7,14 +7,27 @@ from contextlib import AbstractAsyncContextManager
 from cen_core import keeper
 from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
 from cen_core.clock import to_seconds
-from cen_core.cognition import turns
+from cen_core.cognition import concepts, context, edges, observe, trace, turns
 from cen_core.cognition.sleep import night
 from cen_core.errors import InputError
 from cen_core.governance import forgetting, gates
 from cen_core.governance.verify import verify
-from cen_core.inputs import Content, Messages, Name, NameList, Offset, QueryText, Share, TopK, When, validated
+from cen_core.inputs import (
+    Budget,
+    Content,
+    Messages,
+    Name,
+    NameList,
+    Offset,
+    Phrase,
+    QueryText,
+    Share,
+    TopK,
+    When,
+    validated,
+)
 from cen_core.replica import Replica
-from cen_core.replies import Forgotten, Retrieved, Stats, Stored, Turns, Verified
+from cen_core.replies import Forgotten, Retrieved, Stats, Stored, Verified
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.filters import Filters
 from cen_core.settings import Settings
@@ -124,7 +137,7 @@ class Vault:
             return await pipeline.retrieve(replica, request)
 
     @validated
-    async def record_turns(self, messages: Messages, *, session: Name | None = None) -> Turns:
+    async def record_turns(self, messages: Messages, *, session: Name | None = None) -> turns.Turns:
         """Record turns as episodes, all or none. A message is a `Message`, or a dict with its fields."""
         async with self._use() as replica:
             return await turns.record(replica, messages, session)
@@ -142,6 +155,39 @@ class Vault:
             if erase:
                 return await forgetting.erase(replica, ids, protect=protect)
             return await forgetting.retract(replica, ids, restore=restore)
+
+    @validated
+    async def context(
+        self,
+        query: QueryText = "",
+        *,
+        session: Name | None = None,
+        speaker: Name | None = None,
+        max_bytes: Budget = 8000,
+    ) -> context.Context:
+        """Return what should be in mind for the task in `query`, or with none at the start of a session."""
+        async with self._use() as replica:
+            return await context.context(replica, query, session, speaker, max_bytes)
+
+    @validated
+    async def trace(self, id: Name, *, to: Name | None = None) -> trace.Trace | concepts.Concept:  # noqa: A002
+        """Return one memory in full or, given a name, that concept; with `to`, also the path between the two."""
+        async with self._use() as replica:
+            return trace.trace(await replica.current(), id, to)
+
+    @validated
+    async def causal_learn(
+        self, cause: Phrase, effect: Phrase, *, relation: Name = "causes", confidence: Share = DEFAULT_CONFIDENCE
+    ) -> edges.Learned:
+        """Observe an edge between two ids or texts, or settle a prediction or a conflict."""
+        async with self._use() as replica:
+            return await edges.learn(replica, cause, effect, relation, confidence)
+
+    @validated
+    async def observe(self, query: Phrase, *, top_k: TopK = 5) -> observe.Observed:
+        """Return the memories with the highest Born probability. Raise ModelError if the embedder is not there."""
+        async with self._use() as replica:
+            return await observe.observe(replica, query, top_k)
 
     async def sleep(self) -> night.Slept:
         """Consolidate for a while. Call it again until the report says `finished`."""

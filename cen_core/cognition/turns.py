@@ -4,9 +4,13 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
 from cen_core.clock import to_seconds
+from cen_core.cognition import causes
+from cen_core.cognition.focus import focus
+from cen_core.cognition.reflections import Question, open_reflections
 from cen_core.columns import NONE
 from cen_core.governance import policy
 from cen_core.governance.citations import citations
@@ -14,35 +18,70 @@ from cen_core.governance.comparison import by_rules
 from cen_core.governance.gates import open_conflicts
 from cen_core.governance.intake import admit, govern
 from cen_core.governance.rules import may_correct
+from cen_core.governance.saliency import SALIENT, Salience, SaliencyMap
 from cen_core.inputs import Message
 from cen_core.language.cues import Cue
 from cen_core.ledger import Ledger, is_judged
 from cen_core.records import Judgement, Record
 from cen_core.replica import Replica
-from cen_core.replies import Turns
+from cen_core.replies import Conflict
 from cen_core.retrieval.index import Index
 from cen_core.standing import LIVE, Standing
 
+_SHOWN = 5
+_SHOWN_CAUSES = 20
+
+
+@dataclass(frozen=True)
+class Cause:
+    cause: str
+    effect: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turns:
+    ids: list[str | None] = field(metadata={"always": True})
+    session: str | None = None
+    replaced: list[str] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    salient: list[Salience] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
+    focus: list[str] = field(default_factory=list)
+    reflections: list[Question] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    degraded: str | None = None
+
 
 async def record(replica: Replica, messages: Sequence[Message], session: str | None) -> Turns:
-    """Append the turns in one transaction, then what the exact rules make of them. The judge reads them later."""
+    """Append the turns in one transaction, then the corrections and causes in them. The judge reads them later."""
     async with replica.writing:
         ledger = (await replica.current()).ledger
         mentions, notes = _admit(replica, ledger, messages, session)
         fresh = {each.id: each for each in mentions if each and ledger.mentions.ids.find(each.id) is None}
-        index = await replica.append(list(fresh.values()))
-        noticed = notice(index, list(fresh))
-        index = await replica.append(noticed)
+        where = next((each.session for each in mentions if each and each.session), None)
+        earlier_focus = focus(replica.state.index, Standing(ledger), where)
+        await replica.append(list(fresh.values()))
+        atoms = list(dict.fromkeys(each.atom.id for each in fresh.values()))
+        links, degraded = await causes.link(replica, atoms)
+        noticed = notice(replica.state.index, list(fresh))
+        index = await replica.append([*noticed, *links])
     ledger, standing = index.ledger, Standing(index.ledger)
     judgements = [each for each in noticed if isinstance(each, Judgement)]
     olds = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.old)) is not None)
     news = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.new)) is not None)
+    saliency = SaliencyMap(index, standing, earlier_focus)
+    scored = [saliency.of(row) for row in map(ledger.find, atoms) if row is not None]
     return Turns(
         ids=[each.atom.id if each else None for each in mentions],
-        session=next((each.session for each in mentions if each and each.session and not session), None),
+        session=None if session else where,
         replaced=[ledger.atoms.ids[row] for row in olds if standing.status(row).replaced],
         conflicts=[conflict for row in news for conflict in open_conflicts(index, standing, row)],
+        salient=sorted((each for each in scored if each.score >= SALIENT), key=lambda each: -each.score)[:_SHOWN],
+        causes=[Cause(each.source, each.target) for each in links[:_SHOWN_CAUSES]],
+        focus=focus(index, standing, where),
+        reflections=open_reflections(standing),
         notes=notes,
+        degraded=degraded,
     )
 
 

@@ -38,7 +38,8 @@ class Toolbox:
         given = _read(tool, given)
         budget = _budget(given.get("max_bytes", DEFAULT_BYTES))
         reply = await getattr(vault, tool.method)(**{key: given[key] for key in given if key in tool.parameters})
-        return render(reply, budget, given.get("query", ""))
+        # A method that takes the budget has kept to it, and knows best what may be cut.
+        return render(reply, None if "max_bytes" in tool.parameters else budget, given.get("query", ""))
 
     def vault_name(self, given: str | None) -> str:
         """Return the vault that a call means."""

@@ -1,0 +1,60 @@
+"""Finds the rules that a task touches. Those on memory itself are in the settings, and `intake` enforces them."""
+
+import numpy as np
+
+from cen_core.atom import Kind
+from cen_core.clock import DAY, to_datetime
+from cen_core.columns import Floats
+from cen_core.errors import ModelError
+from cen_core.language.times import find_times
+from cen_core.language.topics import topic_terms
+from cen_core.models.jobs import Role
+from cen_core.replica import Replica
+from cen_core.retrieval import embedding
+from cen_core.retrieval.index import Index
+from cen_core.standing import Standing
+
+# A rule that is missed costs more than one that is shown for nothing, so the bar is low.
+TOUCHES = 0.2
+
+_SHARED_WORD = 0.2
+_WEEKDAYS = [
+    f"{english} 周{chinese} 星期{chinese}"
+    for english, chinese in zip(
+        ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday weekend 周末", "Sunday weekend 周末"],
+        "一二三四五六日",
+        strict=True,
+    )
+]
+
+
+async def task_vector(replica: Replica, task: str) -> tuple[Floats | None, str | None]:
+    """Return the task's vector if there are rules to hold against it, or why there is none. It waits for no model."""
+    if not task.strip() or not replica.state.index.ledger.of_kind(Kind.RULE).any():
+        return None, None
+    try:
+        if Role.EMBEDDER in replica.models.loaded:
+            return (await embedding.embed(replica, [("query", task)]))[0], None
+    except ModelError as error:
+        return None, f"all rules are listed: {error}"
+    return None, "all rules are listed, as the embedder is not there"
+
+
+def applying(index: Index, standing: Standing, task: str, vector: Floats | None) -> list[int]:
+    """Return the current rules that the task touches, the nearest first. What cannot be compared is among them."""
+    rows = np.flatnonzero(index.ledger.of_kind(Kind.RULE))[::-1].tolist()
+    words, scores = topic_terms(task) | _days(index, standing, task), {}
+    for row in (row for row in rows if standing.status(row).current):
+        passages, near = index.passages_of(row), TOUCHES
+        if vector is not None and index.vectors is not None and index.vectors.present[passages[0]]:
+            near = float(index.vectors.space.similarity(index.vectors.cosines(passages, vector)).max())
+        shared = len(words & topic_terms(index.ledger.atom(row).content))
+        scores[row] = max(near, 0) + _SHARED_WORD * min(shared, 2)
+    return sorted((row for row in scores if scores[row] >= TOUCHES), key=lambda row: -scores[row])
+
+
+def _days(index: Index, standing: Standing, task: str) -> set[str]:
+    """Return the names of the days that the task speaks of, so that "today" touches a rule on Fridays on a Friday."""
+    phrases = find_times(task, to_datetime(standing.moment, index.zone), past=False)
+    days = [p.since for p in phrases if p.since and p.until and (p.until - p.since).total_seconds() <= 1.1 * DAY]
+    return topic_terms(" ".join(_WEEKDAYS[day.weekday()] for day in days)) - {"星期"}

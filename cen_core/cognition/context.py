@@ -1,0 +1,204 @@
+"""What should be in mind now: the self, the rules that apply, working memory, due predictions and salient memories."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from cen_core.atom import Kind, Mention, Origin, person
+from cen_core.clock import to_datetime
+from cen_core.cognition import charter, predictions
+from cen_core.cognition.focus import focus
+from cen_core.cognition.reflections import Question, open_reflections
+from cen_core.cognition.turns import live_session
+from cen_core.cognition.versions import versions
+from cen_core.governance.orders import gives_orders
+from cen_core.governance.saliency import SALIENT, SaliencyMap
+from cen_core.language.passages import excerpt
+from cen_core.replica import Replica
+from cen_core.replies import Memory
+from cen_core.retrieval import pipeline
+from cen_core.retrieval.filters import Filters
+from cen_core.retrieval.index import Index
+from cen_core.standing import Standing
+
+# In order of priority, each with the share of the budget that it may take before the later ones have had theirs.
+_SHARES = {"self": 0.5, "rules": 0.25, "working": 0.2, "predictions": 0.1, "memories": 0.25}
+_SHORT_BYTES = 240
+_MEMORY_BYTES = 900
+_MEMORIES = 8
+_LATEST = 100
+_SCANNED = 8000
+_FRAME = len(json.dumps(dict.fromkeys([*_SHARES, "omitted"], 10**6)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry(Memory):
+    truncated: bool = False
+    version: int | None = None
+    """Of a self memory or a rule that has replaced another."""
+    conflicts: tuple[str, ...] = ()
+    superseded_by: str | None = None
+    probability: float | None = None
+    due: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    self: list[Entry] = field(default_factory=list, metadata={"always": True})
+    """The narrative in its order. The first entry, the origin, is whole even if it alone passes the budget."""
+    rules: list[Entry] = field(default_factory=list)
+    working: list[Entry] = field(default_factory=list)
+    predictions: list[Entry] = field(default_factory=list)
+    memories: list[Entry] = field(default_factory=list)
+    focus: list[str] = field(default_factory=list)
+    reflections: list[Question] = field(default_factory=list)
+    omitted: int | None = None
+    """How many entries the budget had no room for."""
+    degraded: str | None = None
+
+
+async def context(replica: Replica, query: str, session: str | None, speaker: str | None, budget: int) -> Context:
+    """Return the context, in under `budget` bytes as JSON. With no query, the session's focus stands in for one."""
+    index = await replica.current()
+    session = session or live_session(index.ledger)
+    in_focus = focus(index, Standing(index.ledger), session)
+    found, degraded = None, None
+    if len(index) and (wanted := query.strip() or " ".join(in_focus)):
+        found = await pipeline.retrieve(replica, pipeline.Request(query=wanted, top_k=3 * _MEMORIES))
+        degraded = found.degraded
+    vector, lack = await charter.task_vector(replica, query)
+    # Nothing is awaited from here on, so the rows hold.
+    index = replica.state.index
+    ledger, standing = index.ledger, Standing(index.ledger)
+    matches = {
+        row: each.score or 1 for each in (found.results if found else ()) if (row := ledger.find(each.id)) is not None
+    }
+    if not query.strip():
+        matches = _latest(index, speaker) | {row: 1 + score for row, score in matches.items()}
+    working = Filters(kind=Kind.WORKING, session=session).atoms(ledger)
+    sections = {
+        "self": narrative(standing),
+        "rules": charter.applying(index, standing, query, vector),
+        "working": [row for row in np.flatnonzero(working)[::-1].tolist() if standing.status(row).current],
+        "predictions": [ledger.require(each.atom.id, "id") for each in predictions.due(standing)],
+        "memories": _salient(index, standing, matches, in_focus, speaker, None if query.strip() else session),
+    }
+    sections["memories"] = [row for row in sections["memories"] if row not in sections["predictions"]]
+    frame = Context(focus=in_focus, reflections=open_reflections(standing), degraded=degraded or lack)
+    if _size(frame) > budget // 4:
+        frame = replace(frame, focus=[], reflections=[])
+    entries = {name: [_entry(index, standing, row) for row in rows] for name, rows in sections.items()}
+    packed: dict[str, Any] = _pack(entries, budget - _size(frame) - _FRAME, query)
+    omitted = sum(map(len, entries.values())) - sum(map(len, packed.values()))
+    return replace(frame, **packed, omitted=omitted or None)
+
+
+def narrative(standing: Standing) -> list[int]:
+    """Return the current self memories in the order in which they were told. A new version keeps its entry's place."""
+    rows = np.flatnonzero(standing.ledger.of_kind(Kind.SELF)).tolist()
+    current = [row for row in rows if standing.status(row).current]
+    return sorted(current, key=lambda row: min(standing.status(v).mentions[0].order for v in versions(standing, row)))
+
+
+def _latest(index: Index, speaker: str | None) -> dict[int, float]:
+    """Return the latest facts and episodes, of the speaker too, each with a weight that falls with its age."""
+    ledger, weights = index.ledger, {}
+    masks = [ledger.of_kind(Kind.FACT), ledger.of_kind(Kind.EPISODE)]
+    masks += [Filters(speaker=speaker).atoms(ledger)] if speaker else []
+    for rows in map(np.flatnonzero, masks):
+        latest = rows[np.argsort(ledger.atoms.moment[rows], kind="stable")[::-1][:_LATEST]]
+        weights |= {row: 1 - age / (2 * _LATEST) for age, row in enumerate(latest.tolist())}
+    return weights
+
+
+def _salient(
+    index: Index,
+    standing: Standing,
+    matches: dict[int, float],
+    in_focus: Sequence[str],
+    speaker: str | None,
+    idle_session: str | None,
+) -> list[int]:
+    """Return the best of the matches. With no query, which `idle_session` marks, a turn must be salient to count."""
+    saliency, weights = SaliencyMap(index, standing, in_focus), {}
+    for row, match in matches.items():
+        if not (status := standing.status(row)).current:
+            continue
+        mention, salience = status.mentions[-1], saliency.of(row).score
+        atom, strength = mention.atom, index.ledger.strengths.get(mention.atom.id)
+        # Nobody asked for these, so a text that gives orders is not put before the agent.
+        if atom.kind not in (Kind.FACT, Kind.EPISODE, Kind.PREDICTION) or gives_orders(atom.content):
+            continue
+        if idle_session and (status.superseded_by is not None or (atom.kind is Kind.EPISODE and salience < SALIENT)):
+            continue
+        is_lasting = atom.kind is Kind.FACT and idle_session is not None
+        is_speakers = speaker is not None and atom.person == person(speaker)
+        weights[row] = match * (1 + salience + is_speakers + is_lasting + (strength.value if strength else 0))
+    return _distinct(standing, sorted(weights, key=lambda row: -weights[row]))[:_MEMORIES]
+
+
+def _distinct(standing: Standing, rows: list[int]) -> list[int]:
+    """Leave out the episodes whose words sleep has settled, where the settled memory is among the rows."""
+    mentions: dict[int, Mention] = {row: standing.status(row).mentions[-1] for row in rows}
+    settled = [each.atom.content for each in mentions.values() if each.origin is Origin.SLEEP]
+    return [
+        row
+        for row, each in mentions.items()
+        if each.atom.kind is not Kind.EPISODE or not any(text in each.atom.content for text in settled)
+    ]
+
+
+def _entry(index: Index, standing: Standing, row: int) -> Entry:
+    status, ids = standing.status(row), index.ledger.atoms.ids
+    mention = status.mentions[-1]
+    is_prediction, is_versioned = mention.atom.kind is Kind.PREDICTION, mention.atom.kind in (Kind.SELF, Kind.RULE)
+    return Entry.of(
+        mention,
+        index.zone,
+        tags=(),
+        source=None,
+        version=len(versions(standing, row)) if is_versioned and status.replaces else None,
+        conflicts=tuple(ids[other] for other in status.conflicts[-3:]),
+        superseded_by=None if status.superseded_by is None else ids[status.superseded_by],
+        probability=mention.confidence if is_prediction else None,
+        due=to_datetime(mention.expires, index.zone) if is_prediction and mention.expires is not None else None,
+    )
+
+
+def _pack(sections: dict[str, list[Entry]], room: int, query: str) -> dict[str, list[Entry]]:
+    """Fill each section's share with short forms and then whole ones, and then give out what is left likewise."""
+    placed: dict[str, dict[str, tuple[Entry, int]]] = {name: {} for name in sections}
+    used = dict.fromkeys(sections, 0)
+    for origin in sections["self"][:1]:
+        placed["self"][origin.id] = origin, _size(origin)
+        room -= _size(origin)
+    for shares in (_SHARES, dict.fromkeys(_SHARES, 1)):
+        for name, share in shares.items():
+            entries = sections[name][:0:-1] if name == "self" else sections[name]
+            for entry in _forms(entries, query, _MEMORY_BYTES if name == "memories" else None):
+                size = _size(entry)
+                growth = size - placed[name].get(entry.id, (entry, 0))[1]
+                fits = used[name] + growth <= share * room and sum(used.values()) + growth <= room
+                if fits and (growth > 0 or not entry.truncated):
+                    placed[name][entry.id] = entry, size
+                    used[name] += growth
+    return {name: [placed[name][e.id][0] for e in each if e.id in placed[name]] for name, each in sections.items()}
+
+
+def _forms(entries: list[Entry], query: str, longest: int | None) -> Iterable[Entry]:
+    for size in (_SHORT_BYTES, longest):
+        for entry in entries:
+            if size is None or len(entry.content.encode()) <= size:
+                yield entry
+            else:
+                yield replace(entry, content=excerpt(entry.content[:_SCANNED], query, size), truncated=True)
+
+
+def _size(part: Entry | Context) -> int:
+    """Return no less than the bytes that it takes in a reply."""
+    fields = {name: value for name, value in asdict(part).items() if value or isinstance(value, float)}
+    return len(json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=str).encode()) + 1

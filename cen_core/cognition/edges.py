@@ -1,0 +1,156 @@
+"""The caller's word on how two memories are related: a cause, an outcome, or the end of a conflict."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cen_core.atom import Atom, Kind, Mention, Origin
+from cen_core.cognition.trace import is_id
+from cen_core.cognition.transaction import Transaction, transaction
+from cen_core.errors import InputError
+from cen_core.governance.intake import admit
+from cen_core.language.tokens import fold, pattern, terms
+from cen_core.ledger import Ledger
+from cen_core.records import CAUSES, CONFIRMS, DERIVED_FROM, QUOTES, REFUTES, Author, Judgement, Link, Relation
+from cen_core.replica import Replica
+from cen_core.retrieval.index import Index
+from cen_core.standing import Standing
+
+_SPELLINGS = {
+    CAUSES: "cause caused leads_to led_to results_in 导致 引起 造成 因果",
+    CONFIRMS: "confirm confirmed 证实",
+    REFUTES: "refute refuted 证伪",
+    Relation.REPLACES.value: "replace replaced supersedes 取代 替代",
+    Relation.COEXISTS.value: "coexist 共存",
+}
+_RULINGS = (Relation.REPLACES, Relation.COEXISTS, Relation.CONTRADICTS)
+_LOOKED_AT = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learned:
+    cause: str
+    effect: str
+    relation: str
+    confidence: float
+    count: int
+    """How often the edge has been observed."""
+    stored: list[str] = field(default_factory=list)
+    """The texts that were new, and are now memories."""
+    notes: list[str] = field(default_factory=list)
+    degraded: str | None = None
+
+
+async def learn(replica: Replica, cause: str, effect: str, relation: str, confidence: float) -> Learned:
+    """Record one observation of an edge, and any new text, all or none. Raise InputError if a text is refused."""
+    async with transaction(replica) as writes:
+        learned = await relate(writes, cause, effect, relation, confidence)
+    return counted(replica.state.index.ledger, learned)
+
+
+def counted(ledger: Ledger, learned: Learned) -> Learned:
+    """Return the reply with the edge's sums, once the observation is in the ledger."""
+    edge = ledger.graph.edge(learned.cause, learned.effect, learned.relation)
+    return replace(learned, confidence=round(edge.confidence, 3), count=edge.count) if edge else learned
+
+
+async def relate(writes: Transaction, cause: str, effect: str, relation: str, confidence: float) -> Learned:
+    """Add an edge between two ids or texts to a transaction."""
+    label, ledger = _label(relation, writes), writes.replica.state.index.ledger
+    ruling = next((each for each in _RULINGS if each == label), None)
+    refused = {each.refused for each in ledger.reflections if ledger.find(each.refused) is None}
+    if cause.strip() in refused or (effect.strip() in refused and ruling is not Relation.REPLACES):
+        raise InputError("That id is of a refused statement, whose text was not kept. Give the text in its place.")
+    ends = _Ends(writes)
+    if effect.strip() in refused:  # The stored memory is upheld, which closes the reflection.
+        upheld = writes.require(cause, "cause").atom.id
+        writes.add(Link(source=upheld, target=effect.strip(), relation=label))
+        return Learned(cause=upheld, effect=effect.strip(), relation=label, confidence=1, count=1)
+    if ruling and ends.find(effect, "effect"):
+        target = await ends.get(effect, "effect")
+        source = await ends.get(cause, "cause", settled=target)
+    else:
+        source = await ends.get(cause, "cause")
+        target = await ends.get(effect, "effect", settled=source if ruling else None)
+    if source.atom.id == target.atom.id:
+        raise InputError("`cause` and `effect` are the same memory. Give two different ones.")
+    if label in (CONFIRMS, REFUTES) and source.atom.kind is Kind.PREDICTION is not target.atom.kind:
+        source, target = target, source
+        ends.notes.append("the prediction was taken as `effect`, and what happened as `cause`")
+    if ruling:
+        standing, rows = Standing(ledger), (ledger.find(each.atom.id) for each in (source, target))
+        moment = max(source.moment, target.moment, *(standing.takes_effect(row) for row in rows if row is not None))
+        writes.add(Judgement(new=source.id, old=target.id, relation=ruling, author=Author.CALLER, time=moment))
+    else:
+        writes.add(Link(source=source.atom.id, target=target.atom.id, relation=label, confidence=confidence))
+    return Learned(
+        cause=source.atom.id,
+        effect=target.atom.id,
+        relation=label,
+        confidence=1 if ruling else confidence,
+        count=1,
+        stored=ends.stored,
+        notes=ends.notes,
+        degraded=ends.degraded,
+    )
+
+
+class _Ends:
+    """Finds the memory that an id or a text means, and stores a text that is new as a fact."""
+
+    def __init__(self, writes: Transaction) -> None:
+        self._writes = writes
+        self.stored: list[str] = []
+        self.notes: list[str] = []
+        self.degraded: str | None = None
+
+    def find(self, given: str, argument: str) -> Mention | None:
+        if is_id(given):
+            return self._writes.require(given, argument)
+        text = admit(given, self._writes.replica.settings).text
+        return next(filter(None, (_holding(index, text) for index in self._writes.indexes)), None)
+
+    async def get(self, given: str, argument: str, settled: Mention | None = None) -> Mention:
+        """The gates do not hold a new text against the memory that the caller has `settled` it with."""
+        if found := self.find(given, argument):
+            return found
+        draft = Mention(id="", atom=Atom(Kind.FACT, None, given), origin=Origin.STORE, time=time.time())
+        decided = await self._writes.plan(draft, [settled.atom.id] if settled else ())
+        if decided.refusal:
+            raise InputError(f"`{argument}`: {decided.refusal.reasons[0]}. Nothing was written.")
+        self._writes.add(*(r for r in decided.records if not (isinstance(r, Judgement) and r.author is Author.CALLER)))
+        self.stored.append(decided.mention.atom.id)
+        self.notes += decided.notes
+        self.degraded = self.degraded or decided.degraded
+        return decided.mention
+
+
+def _label(relation: str, writes: Transaction) -> str:
+    label = "_".join(fold(relation).replace("-", " ").split())
+    label = next((name for name, spellings in _SPELLINGS.items() if label in spellings.split()), label)
+    # A label is stored with the edge, where no mask and no erasure of a text would reach it.
+    admission = admit(relation, writes.replica.settings)
+    if label in (DERIVED_FROM, QUOTES):
+        raise InputError(f"`relation`: {label} is kept for what sleep makes. Use another, such as based_on.")
+    if admission.refusal or admission.masked or not pattern(r"[^\W\d]{1,32}").fullmatch(label):
+        raise InputError("`relation`: must be a short label of letters, such as causes, prevents or confirms.")
+    return label
+
+
+def _holding(index: Index, text: str) -> Mention | None:
+    """Return the latest memory with just these words, whatever their case and final stop, unless it is retracted."""
+    own, standing = list(dict.fromkeys(terms(text))), Standing(index.ledger)
+    passages, counts = np.unique(index.words.find(own).rows, return_counts=True)
+    passages = passages[(counts == len(own)) & (index.words.lengths[passages] == len(terms(text)))]
+    rows = [*index.atom[passages[::-1][:_LOOKED_AT]].tolist(), index.ledger.find(Atom(Kind.FACT, None, text).id)]
+    for row in rows:
+        if row is not None and _bare(index.ledger.atom(row).content) == _bare(text):
+            status = standing.status(row)
+            if not status.retracted:
+                return status.mentions[-1]
+    return None
+
+
+def _bare(text: str) -> str:
+    return " ".join(fold(text).split()).rstrip(".!。")

@@ -1,0 +1,56 @@
+"""The shape of the causal graph: chains, hubs and cut vertices. Only `causes` edges count, and never `follows`."""
+
+import math
+from typing import Any
+
+from cen_core.graph import Edge
+from cen_core.records import CAUSES
+from cen_core.standing import Standing
+
+HUB = 3
+"""The number of direct effects that makes a memory a hub."""
+
+
+class Topology:
+    """The causal edges between memories that are not retracted. What is outdated stays, since it was a cause."""
+
+    def __init__(self, standing: Standing, around: str | None = None) -> None:
+        """Take the whole graph, or the part that is connected to one atom."""
+        import networkx as nx  # A quarter of a second, which most calls need not pay.
+
+        self._nx, self._standing = nx, standing
+        self._graph: Any = nx.DiGraph()
+        graph = standing.ledger.graph
+        front = [around] if around else list({edge.source for edge in graph if edge.relation == CAUSES})
+        self._graph.add_nodes_from(front)
+        while front:
+            for edge in filter(self._counts, graph.touching(atom := front.pop())):
+                if edge.other(atom) not in self._graph:
+                    front.append(edge.other(atom))
+                self._graph.add_edge(edge.source, edge.target, edge=edge, cost=-math.log(max(edge.confidence, 1e-9)))
+
+    def chain(self, atom: str, *, causes: bool) -> list[tuple[str, Edge, int]]:
+        """Return an atom's causes or its effects, the nearest first, each with the edge to it and its depth."""
+        depths, found = {atom: 0}, []
+        for near, far in self._nx.bfs_edges(self._graph, atom, reverse=causes):
+            depths[far] = depths[near] + 1
+            found.append((far, self._graph.edges[(far, near) if causes else (near, far)]["edge"], depths[far]))
+        return found
+
+    def path(self, source: str, target: str) -> list[Edge]:
+        """Return the edges of the path with the highest product of confidences, or none."""
+        if source not in self._graph or target not in self._graph or not self._nx.has_path(self._graph, source, target):
+            return []
+        atoms = self._nx.shortest_path(self._graph, source, target, weight="cost")
+        return [self._graph.edges[pair]["edge"] for pair in self._nx.utils.pairwise(atoms)]
+
+    def is_hub(self, atom: str) -> bool:
+        return bool(self._graph.out_degree(atom) >= HUB)
+
+    def cut_vertices(self) -> set[str]:
+        """Return the atoms without which some causes would be cut off from their effects or their siblings."""
+        return set(self._nx.articulation_points(self._graph.to_undirected(as_view=True)))
+
+    def _counts(self, edge: Edge) -> bool:
+        rows = map(self._standing.ledger.find, (edge.source, edge.target))
+        return edge.relation == CAUSES and all(r is not None and not self._standing.status(r).retracted for r in rows)

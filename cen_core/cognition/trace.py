@@ -1,0 +1,168 @@
+"""One memory in full: how it stands, when it was said, its versions, and its place in the graph."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from cen_core.atom import Kind, Mention, Origin, digest
+from cen_core.clock import to_datetime
+from cen_core.cognition import concepts, predictions
+from cen_core.cognition.topology import Topology
+from cen_core.cognition.versions import versions
+from cen_core.columns import NONE
+from cen_core.governance.orders import gives_orders
+from cen_core.graph import Edge
+from cen_core.language.tokens import pattern
+from cen_core.records import CAUSES, Relation
+from cen_core.replies import Memory, Verdict
+from cen_core.retrieval.guard import assess
+from cen_core.retrieval.index import Index
+from cen_core.standing import Standing
+
+_SHOWN = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saying:
+    """One mention. `learned` is when the vault got it."""
+
+    time: datetime | None
+    learned: datetime
+    origin: Origin
+    session: str | None
+    source: str | None
+    confidence: float
+    about: str | None
+    expires: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linked(Memory):
+    """The memory at the far end of an edge. With `inward`, the edge runs from it to the traced one."""
+
+    relation: str | None = None
+    inward: bool = False
+    confidence: float | None = None
+    count: int | None = None
+    depth: int | None = None
+    via: str | None = None
+    """The memory at the near end, where that is not the traced one."""
+    outdated: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace(Memory):
+    verdict: Verdict
+    confidence: float
+    reasons: list[str]
+    gives_orders: bool = False
+    signature: str
+    """A longer digest of its kind, speaker and content, which its id is the start of."""
+    version: int
+    strength: float | None = None
+    hub: bool = field(metadata={"always": True})
+    cut_vertex: bool = field(metadata={"always": True})
+    mentions: list[Saying]
+    versions: list[Linked]
+    causes: list[Linked] = field(metadata={"always": True})
+    effects: list[Linked] = field(metadata={"always": True})
+    links: list[Linked]
+    """Its other edges, `follows` among them."""
+    path: list[Linked] = field(default_factory=list)
+    """From cause to effect, with both ends."""
+    concepts: list[str]
+    notes: list[str]
+
+
+def is_id(text: str) -> bool:
+    return pattern(r"(?i)\s*at_[a-z0-9]{12,16}\s*").fullmatch(text) is not None
+
+
+def trace(index: Index, name: str, to: str | None) -> Trace | concepts.Concept:
+    """Return the memory with this id, or the concept of this name. Raise InputError if there is none."""
+    ledger, standing = index.ledger, Standing(index.ledger)
+    if not is_id(name):
+        return concepts.describe(index, standing, name, to)
+    row = ledger.require(name, "id")
+    mentions, chain, found = standing.status(row).mentions, versions(standing, row), assess(standing, row)
+    atom = mentions[-1].atom
+    topology, view = Topology(standing, atom.id), _View(index, standing, atom.id)
+    causes, effects = (topology.chain(atom.id, causes=way) for way in (True, False))
+    links = view.links(row)
+    path, notes = view.path(topology, ledger.atoms.ids[ledger.require(to, "to")]) if to else ([], [])
+    lists = {"mentions": mentions, "versions": chain, "causes": causes, "effects": effects, "links": links}
+    notes += (f"{_SHOWN} of its {len(each)} {name} are listed" for name, each in lists.items() if len(each) > _SHOWN)
+    strength = ledger.strengths.get(atom.id)
+    if atom.kind is Kind.PREDICTION and (settled := predictions.outcome(standing, row)):
+        notes.append("the prediction came true" if settled[0] else "the prediction did not come true")
+    words = concepts.words_in(index, index.text(int(index.first[row])))
+    return Trace.of(
+        mentions[-1],
+        index.zone,
+        verdict=found.verdict,
+        confidence=round(found.confidence, 2),
+        reasons=found.reasons,
+        gives_orders=gives_orders(atom.content),
+        signature=digest(atom.kind, atom.speaker, atom.content, size=30),
+        version=chain.index(row) + 1,
+        strength=strength.value if strength and strength.value else None,
+        hub=topology.is_hub(atom.id),
+        cut_vertex=atom.id in topology.cut_vertices(),
+        mentions=[_saying(each, index) for each in mentions[-_SHOWN:]],
+        versions=[view.memory(each) for each in chain[-_SHOWN:]] if len(chain) > 1 else [],
+        causes=[view.across(edge, other, depth=depth) for other, edge, depth in causes[:_SHOWN]],
+        effects=[view.across(edge, other, depth=depth) for other, edge, depth in effects[:_SHOWN]],
+        links=links[:_SHOWN],
+        path=path,
+        concepts=[word for word, holding in words.items() if holding >= concepts.RECURS][:10],
+        notes=notes,
+    )
+
+
+class _View:
+    """Other memories as they are seen from the traced one."""
+
+    def __init__(self, index: Index, standing: Standing, atom: str) -> None:
+        self._index, self._ledger, self._standing, self._atom = index, index.ledger, standing, atom
+
+    def memory(self, row: int, **more: Any) -> Linked:
+        outdated = self._standing.status(row).outdated
+        return Linked.of(self._ledger.latest(row), self._index.zone, tags=(), source=None, outdated=outdated, **more)
+
+    def across(self, edge: Edge, atom: str, **more: Any) -> Linked:
+        via = None if edge.other(atom) == self._atom else edge.other(atom)
+        row = self._ledger.require(atom, "id")
+        return self.memory(row, confidence=round(edge.confidence, 3), count=edge.count, via=via, **more)
+
+    def links(self, row: int) -> list[Linked]:
+        ledger, status = self._ledger, self._standing.status(row)
+        found = [self.memory(other, relation=Relation.CONTRADICTS.value) for other in status.conflicts]
+        found += (self.memory(other, relation=Relation.RESTATES.value) for other in status.agrees)
+        for other, inward in ((int(ledger.atoms.before[row]), False), (int(ledger.atoms.after[row]), True)):
+            found += [self.memory(other, relation="follows", inward=inward)] if other != NONE else []
+        for edge in ledger.graph.touching(self._atom):
+            if edge.relation != CAUSES and ledger.find(far := edge.other(self._atom)) is not None:
+                found.append(self.across(edge, far, relation=edge.relation, inward=edge.source == far))
+        return [each for each in found if not self._standing.status(ledger.require(each.id, "id")).retracted]
+
+    def path(self, topology: Topology, to: str) -> tuple[list[Linked], list[str]]:
+        edges, notes = topology.path(self._atom, to), []
+        if not edges:
+            edges = topology.path(to, self._atom)
+            notes = ["the path runs from `to` to this memory" if edges else "no causal path joins the two"]
+        first = [self.memory(self._ledger.require(edge.source, "id")) for edge in edges[:1]]
+        return [*first, *(self.across(edge, edge.target) for edge in edges)], notes
+
+
+def _saying(mention: Mention, index: Index) -> Saying:
+    time, expires = (None if at is None else to_datetime(at, index.zone) for at in (mention.time, mention.expires))
+    return Saying(
+        time=time,
+        learned=to_datetime(mention.clock / 1e6, index.zone),
+        origin=mention.origin,
+        session=mention.session,
+        source=mention.source,
+        confidence=mention.confidence,
+        about=mention.about,
+        expires=expires,
+    )
