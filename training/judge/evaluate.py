@@ -12,7 +12,7 @@ from cen_core.models.files import fetch
 from cen_core.models.hardware import Hardware
 from cen_core.models.judge import ADAPTER, Judge
 
-THRESHOLDS = (0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.8, 0.85, 0.9, 0.95)
+THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.93, 0.95, 0.97)
 
 
 def report(pairs: list[Pair], probabilities: NDArray[np.float32]) -> None:
