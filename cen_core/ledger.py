@@ -115,7 +115,7 @@ class Ledger(Stored):
         if isinstance(record, Mention):
             self._add_mention(record)
         elif isinstance(record, Review) and (row := self.mentions.ids.find(record.mention)) is not None:
-            self.mentions.reviewed[row] |= record.clock >= self.mentions.horizon[row]
+            self.mentions.reviewed[row] |= (record.horizon or record.clock) >= self.mentions.horizon[row]
         else:
             self._others.append(encode(record))
             self._other_clocks.append(record.clock)

@@ -58,6 +58,8 @@ class Review(Recorded):
     """The judge has compared this mention with its neighbours."""
 
     mention: str
+    horizon: int | None = None
+    """The highest clock of a mention that the judge's device had. None stands for the review's own clock."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

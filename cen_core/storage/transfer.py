@@ -2,8 +2,10 @@
 
 import asyncio
 import tempfile
+from bisect import bisect
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ from cen_core.storage.sqlite import SqliteFile
 
 PAIRING = b"pairing"
 _PAGE = 200
+_PAGE_BYTES = 8 << 20
 
 
 class Restored(NamedTuple):
@@ -157,11 +160,18 @@ async def _copy(log: Log, source: Session, target: Session, vault: VaultRow, sea
             await add_rows(target, vault.id, rows)
             rows = []
     await add_rows(target, vault.id, rows)
-    sql, after = f"SELECT key, value FROM cen_derived WHERE vault = ? AND key > ? ORDER BY key LIMIT {_PAGE}", b""
-    while page := await source.run(sql, log.vault.id, after):
+    async for page in _derived(source, log.vault.id):
         hidden = ((cipher.hide(key[:SUBJECT_SIZE]) + cipher.hide(key[SUBJECT_SIZE:]), value) for key, value in page)
         values = [(vault.id, key, cipher.seal(value, key)) for key, value in hidden]
         await target.run_many("INSERT INTO cen_derived VALUES (?, ?, ?)", values)
+
+
+async def _derived(session: Session, vault: int) -> AsyncIterator[list[tuple[bytes, bytes]]]:
+    """Yield the derived values in pages of bounded size: a snapshot's parts are thousands of times a vector."""
+    rest, after = "FROM cen_derived WHERE vault = ? AND key > ? ORDER BY key LIMIT ?", b""
+    while sizes := await session.run(f"SELECT length(value) {rest}", vault, after, _PAGE):
+        count = max(1, bisect(list(accumulate(size for (size,) in sizes)), _PAGE_BYTES))
+        yield (page := await session.run(f"SELECT key, value {rest}", vault, after, count))
         after = page[-1][0]
 
 

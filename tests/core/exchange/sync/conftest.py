@@ -16,11 +16,12 @@ KEY = bytes(range(KEY_SIZE))
 
 
 class Device:
-    def __init__(self, root: Path, folder: Path | None, settings: dict):
+    def __init__(self, root: Path, folder: Path | None, runner, settings: dict):
         self.root, self.folder = root, folder or root / "shared"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.shelf = Shelf(self.folder, KEY)
-        self.engine = Engine(Settings(home=root / "home", **{"embedder": "off", "judge": "off"} | settings))
+        models = {"model_wait": 600} if runner else {"embedder": "off", "judge": "off"}
+        self.engine = Engine(Settings(home=root / "home", **models | settings), runner)
         self.vault = self.engine.vault()
         self.sync = Syncer(self.engine, "default", self.folder).run
 
@@ -59,8 +60,8 @@ class Device:
 
 @pytest.fixture
 async def device(tmp_path):
-    async def device(name: str, folder: Path | None = None, *, key: bytes = KEY, **settings) -> Device:
-        devices.append(made := Device(tmp_path / name, folder, settings))
+    async def device(name: str, folder: Path | None = None, *, key: bytes = KEY, runner=None, **settings) -> Device:
+        devices.append(made := Device(tmp_path / name, folder, runner, settings))
         async with made.using() as seam:
             await set_pairing(seam, key)
         return made

@@ -301,3 +301,17 @@ async def test_three_devices_end_with_the_same_memories_and_verdicts(device, tmp
         assert not any(one.holds(text) for text in erased if text.startswith("Note"))
     assert views[0] == views[1] == views[2]
     assert views[0][0]
+
+
+async def test_with_the_real_models_two_concurrent_changes_are_judged_once_they_meet(device, models):
+    one, two = [await device(name, runner=models) for name in "ab"]
+    await one.vault.store("Mira lives in Berlin.", time="2026-03-01")
+    await two.vault.store("Mira moved to Lisbon and lives there now.", time="2026-04-01")
+    for each, other in ((one, two), (two, one), (one, two), (two, one), (one, two)):
+        await each.vault.settle()
+        await each.hear(other)
+    for each in (one, two):
+        found = await each.vault.retrieve("Where does Mira live?")
+        [berlin] = [result for result in (*found.results, *found.withheld) if "Berlin" in result.content]
+        assert "Lisbon" in found.results[0].content
+        assert berlin.verdict == "error" or berlin.conflicts
