@@ -12,9 +12,8 @@ class Cue(Enum):
     ASKS_WHEN = auto()
     ASKS_WHY = auto()
     ASKS_AMOUNT = auto()
-    ASKS_ADVICE = auto()
     AMOUNT = auto()
-    PAST_EVENT = auto()
+    NAME = auto()
     CAUSE = auto()
     UPDATE = auto()
     DECISION = auto()
@@ -46,12 +45,8 @@ _ENGLISH = {
     Cue.ASKS_WHEN: r"when|how long|(?:what|which) (?:time|day|date|week|month|year)|how many (?:day|week|month|year)s",
     Cue.ASKS_WHY: r"why|how come|reasons?|what (?:caused|led|made|inspired|motivated|prompted)",
     Cue.ASKS_AMOUNT: r"how (?:many|much|old|often|long|far)|total|number of|percentage|average",
-    Cue.ASKS_ADVICE: r"recommend\w*|suggest\w*|advice|tips|ideas|should i",
     Cue.AMOUNT: r"\d+\w{0,3}|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred|thousand|twice|dozen",
-    Cue.PAST_EVENT: (
-        r"(?:i|we)(?:['’]ve| have)?(?: just| recently| finally| also| even| actually)?"
-        r" (?:\w{2,20}ed|went|got|had|took|made|saw|met|bought|found|ran|won|lost|began|read|wrote|did|spent|gave|been)"
-    ),
+    Cue.NAME: r"""(?<=[a-z] )(?-i:[A-Z][a-z])\w*|["“]\w[^"”]{1,60}["”]""",
     Cue.CAUSE: r"because|since|due to|so that|that['’]s why|therefore|as a result|thanks to|led to|caused",
     Cue.UPDATE: (
         r"now|no longer|any ?more|instead|actually|correction|update[ds]?|changed?|switched|moved|replaced|renamed"
@@ -85,9 +80,8 @@ _CHINESE = {
     Cue.ASKS_WHEN: r"什么时候|何时|多久|多长时间|哪一?[天年]|哪个月|几[月号点]|(?:时间|日期)是",
     Cue.ASKS_WHY: r"为什么|为何|为啥|原因|怎么会",
     Cue.ASKS_AMOUNT: r"多少|几[个次位件岁]|多[大高远久]|总共|一共",
-    Cue.ASKS_ADVICE: r"推荐|建议|应该",
     Cue.AMOUNT: r"\d|[两二三四五六七八九十百千万][个次位件岁人元块天周年]",
-    Cue.PAST_EVENT: r"我[^，。！？]{1,12}[了过]",
+    Cue.NAME: r"[《「]|名叫|叫做|(?<=[\u4e00-\u9fff])[a-z]{2}",
     Cue.CAUSE: r"因为|由于|所以|因此|导致|于是",
     Cue.UPDATE: r"现在|不再|已经?(?:更|改|换)|更正|更新|[改换搬迁][成为到了用]|推迟|提前|辞|戒|新的",
     Cue.DECISION: r"决定|商定|敲定|定了|选了|选择了|采用|从今以后|从现在起",

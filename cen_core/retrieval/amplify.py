@@ -13,7 +13,6 @@ from cen_core.language.tokens import name_terms
 from cen_core.records import CAUSES, DERIVED_FROM, QUOTES
 from cen_core.retrieval.hybrid import Recall, Signals, best
 from cen_core.retrieval.index import Trait
-from cen_core.retrieval.lexical import saturate
 
 DECAY = 0.5
 DEPTH = 2
@@ -35,23 +34,6 @@ class Reach(NamedTuple):
     edge: str
 
 
-def grover(amplitudes: Floats, marked: int, rounds: int = 2) -> Floats:
-    """Return the unit vector after rounds of flipping the `marked` largest amplitudes and reflecting about the mean.
-
-    A round that would overshoot, as it does once the marked ones hold most of the norm, is not taken.
-    """
-    state: Floats = amplitudes / (np.linalg.norm(amplitudes) or 1)
-    top = np.argsort(-state, kind="stable")[:marked]
-    for _ in range(rounds):
-        flipped = state.copy()
-        flipped[top] *= -1
-        reflected = 2 * flipped.mean() - flipped
-        if reflected[top].sum() <= state[top].sum():
-            break
-        state = reflected
-    return state
-
-
 class Spread:
     """Where the seeds' amplitude went. `rows` are the passages that it reached."""
 
@@ -60,104 +42,72 @@ class Spread:
         index, seeds = recall.index, recall.seeds[:_SEEDS]
         self._amplitudes = recall.fused(seeds)
         self._links = self._along_links(seeds)
-        self._names = self._shared_names(seeds[:_NAME_SEEDS])
+        self._ways: list[tuple[Floats, Rows, str]] = []
         after = index.after(seeds)
-        reached = [index.before(seeds), after, index.after(after), index.first[list(self._links)]]
-        reached += [best(rows, weights, 16) for rows, weights, _ in self._names]
+        reached = [index.before(seeds), after, index.after(after), index.first[list(self._links)], self._find_names()]
         rows = np.concatenate(reached)
         self.rows: Rows = rows[rows != NONE]
 
     def signals(self, rows: Rows, counts: Floats) -> Signals:
-        """Return L2's signals for some rows, whose counts of the query's terms are given."""
-        return self._follows(rows, counts) | self._sessions(rows) | self._hops(rows, counts) | self._linked(rows)
+        """Return L2's signals for the candidates, whose counts of the query's terms are given."""
+        self._atoms, self._own = self._index.atom[rows], self._recall.fused(rows)
+        linked = np.zeros(len(rows))
+        for place in np.flatnonzero(np.isin(self._atoms, list(self._links))) if self._links else ():
+            linked[place] = self._links[self._atoms[place]].amplitude
+        return self._follows(rows, counts) | self._hops(rows, counts) | {"linked": (linked - self._own).clip(min=0)}
 
-    def via(self, row: int) -> Reach | None:
-        """Return the edge that brought a passage most, if that is more than its own match gave it."""
-        index, rows = self._index, np.array([row])
-        ways = [self._links[atom]] if (atom := int(index.atom[row])) in self._links else []
-        turns = np.concatenate([index.before(rows), index.after(rows)])
-        for turn, amplitude in zip(turns, self._recall.fused(turns), strict=True):
-            ways.append(Reach(DECAY * amplitude, int(index.atom[turn]), "follows"))
-        for seed, amplitude, (reached, weights, _) in zip(
-            self._recall.seeds, self._amplitudes, self._names, strict=False
-        ):
-            ways.append(Reach(amplitude * weights[reached == row].sum(), int(index.atom[seed]), "shares a name"))
-        way = max(ways)
-        return way if way.amplitude > self._recall.fused(rows)[0] else None
+    def via(self, place: int) -> Reach | None:
+        """Return the edge that brought a candidate most, if that is more than its own match gave it."""
+        ways = [Reach(amplitudes[place], sources[place], edge) for amplitudes, sources, edge in self._ways]
+        way = max([*ways, self._links.get(self._atoms[place], ways[0])])
+        return way._replace(source=int(way.source)) if way.amplitude > self._own[place] else None
 
     def _follows(self, rows: Rows, counts: Floats) -> Signals:
         recall, index = self._recall, self._index
         before, after = index.before(rows), index.after(rows)
         around = np.stack([before, after, index.before(before), index.after(after)])
-        fused = recall.fused(around.ravel()).reshape(around.shape)
-        nearby = recall.postings.table(around.ravel()).reshape(*around.shape, counts.shape[1])
-        asked = index.has(before, Trait.QUESTION)
-        pair = np.where(before == NONE, rows, before)
+        fused = recall.fused(around[:3].ravel()).reshape(3, -1)
+        nearby = recall.postings.table(around.ravel()).reshape(*around.shape, counts.shape[1]).sum(0)
+        self._ways += [(DECAY * fused[side], index.atom[around[side]], "follows") for side in (0, 1)]
+        # A standalone memory is a session of its own.
+        sessions = index.ledger.atoms.session[self._atoms]
+        _, groups = np.unique(np.where(sessions == NONE, -1 - rows, sessions), return_inverse=True)
+        peaks = np.full(len(rows), -np.inf)
+        np.maximum.at(peaks, groups, recall.closeness(rows))
         return {
-            "before": fused[0],
-            "answers": fused[0] * asked,
-            "after": fused[1],
-            "two_before": fused[2],
-            "two_after": fused[3],
-            "asked": asked,
-            "opens": (before == NONE) & (after != NONE),
-            "pair_coverage": recall.coverage(counts + nearby[0]),
-            "pair_similarity": np.maximum(recall.similarity(pair), recall.similarity(rows)) - recall.peak_similarity,
-            "window_coverage": recall.coverage(counts + nearby.sum(0)),
-            "window_bm25": _share(saturate(counts + nearby.sum(0), 1.0) @ recall.postings.idf),
+            "answers": fused[0] * index.has(before, Trait.QUESTION),
+            "continues": fused[2],
+            "window": recall.coverage(counts + nearby),
+            "session": peaks[groups],
         }
 
-    def _sessions(self, rows: Rows) -> Signals:
-        recall, index = self._recall, self._index
-        sessions = index.session[rows]
-        inside = sessions != NONE
-        bm25, similarity = recall.lexical(rows), recall.similarity(rows)
-        if inside.any():
-            counts = recall.postings.table(sessions[inside], index.session.values)
-            lengths = index.session_length[sessions[inside]] / (index.session_length.values.mean() or 1)
-            bm25[inside] = _share(saturate(counts, lengths[:, None]) @ recall.postings.idf) * bm25[inside].max()
-            _, groups = np.unique(sessions[inside], return_inverse=True)
-            peaks = np.full(len(rows), -1, np.float32)
-            np.maximum.at(peaks, groups, similarity[inside])
-            similarity[inside] = peaks[groups]
-        return {"session_bm25": bm25, "session_similarity": similarity - recall.peak_similarity}
-
-    def _shared_names(self, seeds: Rows) -> list[tuple[Rows, Floats, Floats]]:
-        """Return, for each seed, the rows that share a rare name with it, the edges' weights, and those of heads."""
-        index, edges = self._index, []
-        for seed in seeds.tolist():
-            names = sorted(
-                name_terms(index.text(seed)).difference(self._recall.query.terms, self._recall.query.speaker_terms)
-            )
-            found, heads = index.words.find(names, _RARE), index.heads.find(names, _RARE)
-            rows = np.unique(found.rows[index.atom[found.rows] != index.atom[seed]])
-            # A name that n other memories hold leads to each with 1 / n.
-            rarity = 1 / (found.holding - 1).clip(min=1)
-            edges.append(
-                (rows, np.tanh((found.table(rows) > 0) @ rarity), np.tanh((heads.table(rows) > 0) @ rarity**0.5))
-            )
-        return edges
+    def _find_names(self) -> Rows:
+        """Look up the rare names and values of the best seeds, and return the rows that most strongly share one."""
+        index, query = self._index, self._recall.query
+        self._seeds = self._recall.seeds[:_NAME_SEEDS]
+        owned = [name_terms(index.text(seed)) for seed in self._seeds.tolist()]
+        names = sorted(set().union(*owned).difference(query.terms, query.speaker_terms))
+        self._names, self._heads = index.words.find(names, _RARE), index.heads.find(names, _RARE)
+        # A name that n other memories hold leads to each with 1 / n.
+        held = np.array([[name in own for own in owned] for name in names], float).reshape(len(names), len(owned))
+        self._rarity = held / (self._names.holding - 1).clip(min=1)[:, None]
+        rows, back = np.unique(self._names.rows, return_inverse=True)
+        return best(rows, np.bincount(back, self._rarity.max(1)[self._names.which]), _WIDEST)
 
     def _hops(self, rows: Rows, counts: Floats) -> Signals:
-        recall = self._recall
-        name, head, onward = np.zeros((3, len(rows)))
-        seed_counts = recall.postings.table(recall.seeds[: len(self._names)])
-        for amplitude, held, (reached, weights, heads) in zip(self._amplitudes, seed_counts, self._names, strict=False):
-            _, places, edges = np.intersect1d(rows, reached, assume_unique=True, return_indices=True)
-            amplitude = (amplitude / (self._amplitudes[0] or 1)) ** 2
-            name[places] = np.maximum(name[places], amplitude * weights[edges])
-            head[places] = np.maximum(head[places], amplitude * heads[edges])
-            rest = recall.coverage(counts[places] * (held == 0))
-            onward[places] = np.maximum(onward[places], amplitude * weights[edges] ** 0.5 * rest**0.5)
-        return {"shared_name": name, "named_head": head, "onward": onward}
-
-    def _linked(self, rows: Rows) -> Signals:
-        atoms = self._index.atom[rows].tolist()
-        linked = np.array([self._links[atom].amplitude if atom in self._links else 0.0 for atom in atoms])
-        own = self._recall.fused(rows)
+        recall, seeds = self._recall, self._index.atom[self._seeds]
+        amplitudes = self._amplitudes[: len(seeds)]
+        reach = (self._atoms[:, None] != seeds) * (amplitudes / (amplitudes[0] or 1)) ** 2
+        weights = np.tanh((self._names.table(rows) > 0) @ self._rarity)
+        heads = np.tanh((self._heads.table(rows) > 0) @ self._rarity**0.5)
+        lacking = (recall.postings.table(self._seeds) == 0).T * recall.postings.idf[:, None]
+        rest = (counts > 0) @ lacking / (recall.postings.idf.sum() or 1)
+        passed = reach * weights
+        self._ways.append((passed.max(1) * amplitudes[0] * DECAY, seeds[passed.argmax(1)], "shares a name"))
         return {
-            "linked": (linked - own).clip(min=0),
-            "amplified": _share(grover(np.maximum(own, linked), 5).clip(min=0)),
+            "shared_name": passed.max(1),
+            "named_head": (reach * heads).max(1),
+            "onward": (reach * (weights * rest) ** 0.5).max(1),
         }
 
     def _along_links(self, seeds: Rows) -> dict[int, Reach]:
@@ -187,8 +137,3 @@ class Spread:
                         following.append(Reach(passed, other, ""))
             front = following
         return reached
-
-
-def _share(values: Floats) -> Floats:
-    shares: Floats = values / (values.max(initial=0) or 1)
-    return shares

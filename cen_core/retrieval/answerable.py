@@ -37,7 +37,6 @@ def features(ranking: Ranking, places: Rows) -> dict[str, float]:
         "size": math.log(min(len(index), 5000)),
         "speaker_lead": float(np.clip(lead, -0.15, 0.15)),
         "own_word_lead": float(np.clip(own_lead, -0.15, 0.15)),
-        "other_speaker": float(named.any() and not named[top[0]]),
         "in_window": float(in_time[top].max() - 0.5) if recall.query.window else 0.0,
     }
 

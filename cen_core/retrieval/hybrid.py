@@ -12,6 +12,7 @@ from cen_core.retrieval.query import Query
 Signals = dict[str, Array]
 
 _NAMES_OR_VALUES = r"(?<=[a-z] )[A-Z][a-z]|[A-Z]{2}|\d{4}|[A-Za-z][-_./]\w|[a-z][A-Z]"
+_TYPICAL_SPREAD = 0.4
 _TOLD_WITHIN = 7 * DAY
 
 
@@ -27,7 +28,6 @@ class Recall:
         self._similarity = np.zeros(len(index) + 1, np.float32)
         self._known = np.zeros(len(index) + 1, bool)
         self._known[NONE] = True
-        self.named = index.words.find(query.speaker_terms)
 
         worded = np.flatnonzero(self.bm25 > 0 if allowed is None else (self.bm25[:-1] > 0) & allowed)
         near = self._search()
@@ -48,6 +48,12 @@ class Recall:
             self._remember(new, self.index.vectors.cosines(new, self.vector))
         similarities: Floats = self._similarity[rows]
         return similarities
+
+    def closeness(self, rows: Rows) -> Floats:
+        """Return how far the similarity is below the best. Without a vector, the words stand in for the meaning."""
+        if self.vector is None:
+            return _TYPICAL_SPREAD * (self.lexical(rows) - 1)
+        return self.similarity(rows) - self.peak_similarity
 
     def lexical(self, rows: Rows) -> Floats:
         shares: Floats = self.bm25[rows] / (self.peak_bm25 or 1)
@@ -90,8 +96,10 @@ class Recall:
             return np.zeros(len(rows))
         speakers = self.index.ledger.atoms.speaker[self.index.atom[rows]]
         own = sum((speakers == number) * sureness for number, sureness in self.query.speakers.items())
-        nobody = speakers == self.index.ledger.speakers.find("user")
-        surely: Floats = np.maximum(own, self.named.table(rows).any(1) & nobody)
+        unattributed = speakers == self.index.ledger.speakers.find("user")
+        if unattributed.any():
+            unattributed &= self.index.words.find(self.query.speaker_terms).table(rows).any(1)
+        surely: Floats = np.maximum(own, unattributed)
         return surely
 
     def _search(self) -> Rows:
@@ -112,25 +120,21 @@ def best(rows: Rows, scores: Array, count: int) -> Rows:
     return rows if len(rows) <= count else rows[scores.argpartition(-count)[-count:]]
 
 
-def signals(recall: Recall, rows: Rows, counts: Floats) -> Signals:
-    """Return L1's signals for some rows, whose counts of the query's terms are given."""
+def signals(recall: Recall, rows: Rows) -> Signals:
+    """Return L1's signals for some rows."""
     index, query = recall.index, recall.query
-    has_date = ~np.isnan(index.event[rows, 0])
     return {
         "bm25": recall.lexical(rows),
-        "coverage": recall.coverage(counts),
-        "head": recall.coverage(index.heads.find(query.terms).table(rows)),
-        "similarity": recall.similarity(rows) - recall.peak_similarity,
+        "similarity": recall.closeness(rows),
         "speaker": recall.by_speaker(rows),
         "said_in_window": recall.timely(rows),
         "dated_in_window": recall.dated(rows),
-        "length": np.log1p(index.words.lengths[rows].clip(max=40)) - 2.5,
+        "novelty": np.log1p(index.novelty[rows].clip(max=8), dtype=float),
+        "has_name": index.has(rows, Trait.NAME),
         "first_person": index.has(rows, Trait.FIRST_PERSON),
-        "second_person": index.has(rows, Trait.SECOND_PERSON),
         "question": index.has(rows, Trait.QUESTION),
-        "past_event": index.has(rows, Trait.PAST_EVENT),
-        "has_date": has_date,
-        "date_asked": has_date & query.has(Cue.ASKS_WHEN),
+        "date_asked": ~np.isnan(index.event[rows, 0]) & query.has(Cue.ASKS_WHEN),
         "amount_asked": index.has(rows, Trait.AMOUNT) & query.has(Cue.ASKS_AMOUNT),
         "cause_asked": index.has(rows, Trait.CAUSE) & query.has(Cue.ASKS_WHY),
+        "bias": np.ones(len(rows)),
     }

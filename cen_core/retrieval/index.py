@@ -3,6 +3,7 @@
 import math
 from datetime import tzinfo
 from enum import IntFlag, auto
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from cen_core.clock import to_datetime
 from cen_core.columns import NONE, Column, Floats, Mask, Rows, Stored
 from cen_core.language.cues import Cue
 from cen_core.language.passages import passage_spans
-from cen_core.language.times import TimePhrase, find_times
+from cen_core.language.times import find_times
 from cen_core.language.tokens import terms
 from cen_core.ledger import Ledger
 from cen_core.retrieval.lexical import Bm25
@@ -24,11 +25,17 @@ class Trait(IntFlag):
     """What a passage does, whatever the query."""
 
     FIRST_PERSON = auto()
-    SECOND_PERSON = auto()
     QUESTION = auto()
     AMOUNT = auto()
-    PAST_EVENT = auto()
+    NAME = auto()
     CAUSE = auto()
+
+
+class Date(NamedTuple):
+    """The [since, until) that a text speaks of, and the span of the phrase if its meaning depends on the day."""
+
+    time: tuple[float, float]
+    span: tuple[int, int]
 
 
 class Index(Stored):
@@ -42,11 +49,13 @@ class Index(Stored):
         self.traits = Column(np.uint8)
         self.event = Column(np.float64, 2)
         """The time [since, until) that the passage speaks of, or NaN."""
+        self.phrase = Column(np.int16, 2)
+        """Where in the passage that time is named, if by a relative phrase."""
         self.first = Column(np.int32)
         """Each atom's first passage, and then the number of passages."""
         self.first.append(0)
-        self.session = Column(np.int32)
-        self.session_length = Column(np.int64)
+        self.novelty = Column(np.uint8)
+        """How many of its terms the vault had not seen before."""
         self.words = Bm25()
         self.heads = Bm25()
         """The first few terms of each atom, which tend to name what it is about."""
@@ -57,27 +66,25 @@ class Index(Stored):
 
     def extend(self) -> None:
         """Index the atoms that the ledger has gained."""
-        ledger, start = self.ledger, len(self)
+        ledger = self.ledger
         words, heads = [], []
         for row in range(len(self.first) - 1, len(ledger.atoms)):
             mention = ledger.mention(int(ledger.atoms.first[row]))
             for span in passage_spans(mention.atom.content):
-                text = mention.atom.content[slice(*span)]
+                text = mention.atom.content[slice(*span)].strip()
                 words.append(terms(text))
                 heads.append([] if span[0] else words[-1][:_HEAD_TERMS])
                 self.atom.append(row)
                 self.span.append(span)
                 self.traits.append(sum(trait for name, trait in Trait.__members__.items() if Cue[name].search(text)))
-                self.event.append(_extent(dates_in(text, mention, self.zone)))
+                date = date_in(text, mention, self.zone)
+                self.event.append(date.time if date else (math.nan, math.nan))
+                self.phrase.append(date.span if date else (0, 0))
             self.first.append(len(self))
         if not words:
             return
-        self.words.add(words)
+        self.novelty.extend(np.minimum(self.words.add(words), 255))
         self.heads.add(heads)
-        sessions = ledger.atoms.session[self.atom[start:]]
-        self.session.extend(sessions)
-        self.session_length.pad(len(ledger.sessions.names))
-        np.add.at(self.session_length.values, sessions[sessions != NONE], self.words.lengths[start:][sessions != NONE])
         if self.vectors is not None:
             self.vectors.grow(len(self))
 
@@ -121,12 +128,11 @@ def documents(atom: Atom) -> list[str]:
     return [spoken(atom, atom.content[start:end].strip()) for start, end in passage_spans(atom.content)]
 
 
-def dates_in(text: str, mention: Mention, zone: tzinfo) -> list[TimePhrase]:
-    """Return the time phrases of a memory, counted from when it was said; where that is unknown, the absolute ones."""
+def date_in(text: str, mention: Mention, zone: tzinfo) -> Date | None:
+    """Return the first relative time in a memory, counted from when it was said, or else the first absolute one."""
     phrases = find_times(text, to_datetime(mention.moment, zone), past=False)
-    return [phrase for phrase in phrases if mention.time is not None or not phrase.relative]
-
-
-def _extent(phrases: list[TimePhrase]) -> tuple[float, float]:
-    bounded = ((each.since.timestamp(), each.until.timestamp()) for each in phrases if each.since and each.until)
-    return next(bounded, (math.nan, math.nan))
+    for each in sorted(phrases, key=lambda phrase: not phrase.relative):
+        if each.since and each.until and (mention.time is not None or not each.relative):
+            span = (each.start, each.end) if each.relative else (0, 0)
+            return Date((each.since.timestamp(), each.until.timestamp()), span)
+    return None

@@ -39,17 +39,13 @@ class Postings:
     idf: Floats
     size: int
 
-    def table(self, rows: Rows, groups: Rows | None = None) -> Floats:
-        """Return the count of each term (a column) in each of `rows`, or in each of the groups that rows belong to."""
-        keys = self.rows if groups is None else groups[self.rows]
-        distinct, back = np.unique(rows, return_inverse=True)
-        # Slot 0 takes what was not asked for, and the last key stands for no row at all.
-        slots = np.zeros(max(self.size, distinct.max(initial=0) + 1, keys.max(initial=0) + 1) + 1, np.int32)
-        slots[distinct] = np.arange(1, len(distinct) + 1)
-        slots[-1] = 0
-        width = len(self.idf)
-        cells = np.bincount(slots[keys] * width + self.which, self.counts, (len(distinct) + 1) * width).astype(float)
-        return cells.reshape(len(distinct) + 1, width)[1:][back]
+    def table(self, rows: Rows) -> Floats:
+        """Return the count of each term (a column) in each of `rows`. The row -1 holds none."""
+        slots = np.zeros(self.size + 1, np.int32)
+        slots[rows] = np.arange(1, len(rows) + 1)
+        cells = np.zeros((len(rows) + 1, len(self.idf)), np.float32)
+        cells[slots[self.rows], self.which] = self.counts  # Slot 0 takes what was not asked for.
+        return cells[slots[rows]]
 
 
 class Bm25(Stored):
@@ -73,19 +69,23 @@ class Bm25(Stored):
     def mean_length(self) -> float:
         return float(self._total[0]) / len(self) if self._total[0] else 1.0
 
-    def add(self, texts: Iterable[Sequence[str]]) -> None:
-        """Add a row for each list of terms."""
+    def add(self, texts: Iterable[Sequence[str]]) -> list[int]:
+        """Add a row for each list of terms, and return how many terms each was the first to have."""
+        firsts: list[int] = []
         postings: list[int] = []
         lengths: list[int] = []
         for row, terms in enumerate(texts, len(self)):
             lengths.append(len(terms))
+            known = len(self.terms)
             for term, count in Counter(terms).items():
                 postings += self.terms.add(term), row, count
+            firsts.append(len(self.terms) - known)
         self.lengths.extend(lengths)
         self._total[0] += sum(lengths)
         self._tail.extend(np.array(postings, np.int32).reshape(-1, 3))
         if len(self._tail) > max(_LONGEST_TAIL, len(self._rows) // 4):
             self._merge()
+        return firsts
 
     def find(self, terms: Sequence[str], commonest: int | None = None) -> Postings:
         """Return the postings of distinct terms, but none of those that more than `commonest` rows hold."""

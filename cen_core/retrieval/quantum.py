@@ -41,38 +41,29 @@ def mutual_information(first: Floats, second: Floats) -> float:
     return max(0.0, float(entropy(np.concatenate([first, second]), weights) - (entropy(first) + entropy(second)) / 2))
 
 
+def pair_information(overlaps: Floats) -> Floats:
+    """Return the mutual information of pairs of single states: the entropy of the spectrum (1 +- overlap) / 2."""
+    spectrum = np.stack([1 + overlaps, 1 - overlaps]).clip(min=1e-9) / 2
+    information: Floats = -(spectrum * np.log(spectrum)).sum(0)
+    return information
+
+
 def signals(recall: Recall, rows: Rows, counts: Floats, scores: Floats) -> Signals:
-    """Return what each row adds to the block of those that score above it, so that the block covers the question."""
+    """Return what each row adds to the block of the best, so that the results cover the question without repeats."""
     order = np.argsort(-scores, kind="stable")
     block = order[:BLOCK]
-    above = np.argsort(order)[:, None] > np.arange(len(block))
-    held = counts > 0
-    found = {
-        "uncovered": recall.coverage(held & ~(above @ held[block])),
-        "beyond_first": recall.coverage(held & ~(above[:, :1] @ held[block[:1]])),
-        "part": _best_part(recall, counts),
-    }
-    if recall.vector is None or recall.index.vectors is None:
-        return found
-    vectors = recall.index.vectors
-    found["born"] = (probabilities := born(recall.vector, states := vectors.get(rows))) - probabilities.max()
-    # What all candidates share says nothing of which to choose.
-    mean = states.mean(0)
-    states, query = _unit(states - mean), _unit(recall.vector - mean)
-    overlaps = states @ states[block].T
-    found["distinct"] = states @ query
-    found["residual"] = states @ query - overlaps[:, 0] * (states[block[0]] @ query) * above[:, 0]
-    others = order[None, : len(block)] != np.arange(len(rows))[:, None]
-    found["entangled"] = (overlaps * others).sum(1) / others.sum(1).clip(min=1)
-    found["repeats"] = _alikeness((overlaps * above).max(1))
+    ranks = np.argsort(order)[:, None]
+    held, above = counts > 0, ranks > np.arange(len(block))
+    found = {"uncovered": recall.coverage(held & ~(above @ held[block])), "part": _best_part(recall, counts)}
+    if recall.vector is not None and recall.index.vectors is not None:
+        # What all of a model's vectors share says nothing of which to choose.
+        centre = recall.index.vectors.space.centre
+        states, query = _unit(recall.index.vectors.get(rows) - centre), _unit(recall.vector - centre)
+        probabilities = born(query, states) * (states @ query > 0)
+        others = ranks != np.arange(len(block))
+        information = (pair_information(states @ states[block].T) * others).sum(1) / others.sum(1).clip(min=1)
+        found |= {"born": probabilities - probabilities.max(), "information": information - information.mean()}
     return found
-
-
-def _alikeness(overlaps: Floats) -> Floats:
-    """Return 1 - I / ln 2 for pairs of pure states with these overlaps, whose mixture has the spectrum (1 +- c) / 2."""
-    spectrum = np.stack([1 + overlaps, 1 - overlaps]).clip(min=1e-9) / 2
-    alike: Floats = 1 + (spectrum * np.log2(spectrum)).sum(0)
-    return alike
 
 
 def _best_part(recall: Recall, counts: Floats) -> Floats:

@@ -111,7 +111,7 @@ def rank(
         ranking = Ranking(recall, spread, rows, recall.postings.table(rows), in_dialogue)
         if not len(rows):
             return ranking
-        ranking.add(L1, hybrid.signals(recall, rows, ranking.counts) | {"bias": np.ones(len(rows))}, weights)
+        ranking.add(L1, hybrid.signals(recall, rows), weights)
         if strengths := index.ledger.strengths:
             known = (strengths.get(index.ledger.atoms.ids[atom]) for atom in index.atom[rows].tolist())
             ranking.shares[L1] += _STRENGTH * np.array([each.value if each else 0 for each in known])

@@ -41,7 +41,7 @@ class Selection:
         self._scores = ranking.scores
         self._centred = {layer: share - share.mean() for layer, share in ranking.shares.items()}
         recall, signals = ranking.recall, ranking.signals[L1]
-        self._matches = (signals["coverage"] >= _SOME_WORDS) | (recall.similarity(ranking.rows) >= NOISE)
+        self._matches = (recall.coverage(ranking.counts) >= _SOME_WORDS) | (recall.similarity(ranking.rows) >= NOISE)
         self._matches |= with_noise
         if recall.vector is None:
             self._matches |= signals["bm25"] > 0
@@ -81,7 +81,7 @@ class Selection:
     def _candidate(self, atom: int, place: int) -> Candidate | None:
         """Return None for noise: what neither matches the query nor is reached from something that does."""
         ranking, row = self._ranking, int(self._ranking.rows[place])
-        reach = ranking.spread.via(row) if ranking.spread else None
+        reach = ranking.spread.via(place) if ranking.spread else None
         if reach and reach.source not in self._matched and reach.source not in self.served:
             reach = None
         if not (self._matches[place] or reach):

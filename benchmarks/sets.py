@@ -1,0 +1,87 @@
+"""Recall sets as indexes in memory, for fitting and measuring the ranking without a server.
+
+A set is JSON Lines, gzipped or not, a vault on each line: {name, turns: [{id, text, speaker?, session?, time?}],
+questions: [{question, evidence: [turn ids], kind, now?}]}. A question with no evidence has no answer in its vault.
+"""
+
+import gzip
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.governance.intake import is_chatter
+from cen_core.ledger import Ledger
+from cen_core.models.jobs import Job, Role, Runner
+from cen_core.models.space import PROBES, Space
+from cen_core.retrieval.index import Index, documents
+from cen_core.retrieval.query import Query, parse
+from cen_core.retrieval.vectors import Vectors
+
+UNDATED = "2026-01-01T00:00:00Z"
+
+
+@dataclass
+class Question:
+    query: Query
+    vector: np.ndarray
+    evidence: list[int | None]
+    """The atom of each evidence turn, or None for one that was not stored."""
+    kind: str
+    now: float
+
+    def recall(self, atoms) -> float:
+        return float(np.isin(np.array(self.evidence, float), atoms).mean())
+
+
+@dataclass
+class Case:
+    """One vault and its questions."""
+
+    index: Index
+    questions: list[Question]
+
+
+def read(path: Path) -> list[dict]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def embed(runner: Runner, use: str, texts: list[str]) -> np.ndarray:
+    return runner.submit(Job(Role.EMBEDDER, [(use, text) for text in texts])).result().rows
+
+
+def build(row: dict, runner: Runner) -> Case:
+    """Return the vault as the engine would hold it after recording its turns."""
+    ledger, atoms = Ledger(), defaultdict(lambda: None)
+    for clock, turn in enumerate(row["turns"], 1):
+        if not is_chatter(turn["text"]):
+            atom, session = Atom(Kind.EPISODE, turn.get("speaker"), turn["text"]), turn.get("session")
+            time = _moment(turn.get("time", UNDATED)).timestamp()
+            said = mention_id(atom, time, session, None)
+            ledger.add(Mention(id=said, atom=atom, origin=Origin.TURN, time=time, session=session, clock=clock))
+            atoms[turn["id"]] = ledger.find(atom.id)
+    index = Index(ledger, UTC)
+    index.vectors = Vectors(Space.of("", embed(runner, "document", list(PROBES))))
+    index.extend()
+    texts = [text for atom in range(len(ledger.atoms)) for text in documents(ledger.atom(atom))]
+    index.vectors.set(np.arange(len(index)), embed(runner, "document", texts))
+    nows = [_moment(each["now"]) if "now" in each else datetime.now(UTC) for each in row["questions"]]
+    queries = [parse(each["question"], now, ledger.speakers) for each, now in zip(row["questions"], nows, strict=True)]
+    vectors = embed(runner, "query", [query.topic for query in queries])
+    return Case(
+        index,
+        [
+            Question(query, vector, [atoms[turn] for turn in each["evidence"]], each["kind"], now.timestamp())
+            for each, query, vector, now in zip(row["questions"], queries, vectors, nows, strict=True)
+        ],
+    )
+
+
+def _moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
