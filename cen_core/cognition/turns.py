@@ -22,7 +22,7 @@ from cen_core.governance.saliency import SALIENT, Salience, SaliencyMap
 from cen_core.inputs import Message
 from cen_core.language.cues import Cue
 from cen_core.ledger import Ledger, is_judged
-from cen_core.records import Judgement, Record
+from cen_core.records import Judgement, Link, Record
 from cen_core.replica import Replica
 from cen_core.replies import Conflict
 from cen_core.retrieval.index import Index
@@ -61,10 +61,8 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
         where = next((each.session for each in mentions if each and each.session), None)
         earlier_focus = focus(replica.state.index, Standing(ledger), where)
         await replica.append(list(fresh.values()))
-        atoms = list(dict.fromkeys(each.atom.id for each in fresh.values()))
-        links, degraded = await causes.link(replica, atoms)
-        noticed = notice(replica.state.index, list(fresh))
-        index = await replica.append([*noticed, *links])
+        noticed, links, degraded = await follow_up(replica, list(fresh.values()))
+        index, atoms = replica.state.index, dict.fromkeys(each.atom.id for each in fresh.values())
     ledger, standing = index.ledger, Standing(index.ledger)
     judgements = [each for each in noticed if isinstance(each, Judgement)]
     olds = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.old)) is not None)
@@ -83,6 +81,14 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
         notes=notes,
         degraded=degraded,
     )
+
+
+async def follow_up(replica: Replica, turns: Sequence[Mention]) -> tuple[list[Record], list[Link], str | None]:
+    """Append and return what the rules make of new turns, and the causes that they state. The caller is `writing`."""
+    links, degraded = await causes.link(replica, list(dict.fromkeys(each.atom.id for each in turns)))
+    noticed = _notice(replica.state.index, [each.id for each in turns])
+    await replica.append([*noticed, *links])
+    return noticed, links, degraded
 
 
 def live_session(ledger: Ledger) -> str:
@@ -122,8 +128,7 @@ def _last_turn(ledger: Ledger, session: str) -> str:
     return "" if row == NONE else ledger.atom(row).content
 
 
-def notice(index: Index, mention_ids: list[str]) -> list[Record]:
-    """Return what the exact rules make of turns that were just appended: citations and corrections."""
+def _notice(index: Index, mention_ids: list[str]) -> list[Record]:
     records: list[Record] = []
     for row in map(index.ledger.mentions.ids.find, mention_ids):
         if row is not None:

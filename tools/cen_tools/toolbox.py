@@ -1,8 +1,8 @@
 """The tools that a server offers, and a call to one of them."""
 
 import json
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 from cen_core.engine import Engine
 from cen_core.errors import InputError
@@ -12,8 +12,16 @@ from cen_tools.tool import DEFAULT_BYTES, FEWEST_BYTES, MOST_BYTES, Tool
 
 TOOLS = (memory.STORE, memory.VERIFY, memory.RETRIEVE, memory.STATS, memory.AFTER_TURN, memory.FORGET, *mind.TOOLS)
 
-Permit = Callable[[str, bool], None]
-"""Given a vault's name and whether the call writes, raises CenError if the caller may not."""
+
+class Permit(Protocol):
+    """What a caller may do."""
+
+    @property
+    def sole_vault(self) -> str | None:
+        """The vault that a call means when it names none, if the caller has just one."""
+
+    def __call__(self, vault: str, writes: bool) -> None:
+        """Raise CenError if the caller may not."""
 
 
 class Toolbox:
@@ -31,7 +39,7 @@ class Toolbox:
         if (tool := self.tools.get(name)) is None:
             raise InputError(f"There is no tool of that name. The tools are {', '.join(self.tools)}.")
         given = {key: value for key, value in arguments.items() if value is not None}
-        vault_name = self.vault_name(given.pop("vault", None))
+        vault_name = self.vault_name(given.pop("vault", None), permit)
         vault = self.engine.vault(vault_name)
         if permit:
             permit(vault_name, not tool.read_only)
@@ -41,11 +49,11 @@ class Toolbox:
         # A method that takes the budget has kept to it, and knows best what may be cut.
         return render(reply, None if "max_bytes" in tool.parameters else budget, given.get("query", ""))
 
-    def vault_name(self, given: str | None) -> str:
+    def vault_name(self, given: str | None, permit: Permit | None = None) -> str:
         """Return the vault that a call means."""
         if self.locked is not None and given not in (None, "", self.locked):
             raise InputError("`vault`: this server is locked to one vault. Leave the argument out.")
-        return self.locked or given or self.engine.settings.vault
+        return self.locked or given or (permit and permit.sole_vault) or self.engine.settings.vault
 
 
 def _read(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:

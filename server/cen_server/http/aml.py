@@ -119,7 +119,8 @@ async def _append_once(replica: Replica, mentions: list[Mention]) -> None:
             if ledger.atom_of(mentions[0].id) is not None or mentions[0].id in ledger.tombstones:
                 return
             if await seam.append(mentions, seen=replica.state.position):
-                await replica.append(turns.notice(await replica.current(), [each.id for each in mentions]))
+                await replica.current()
+                await turns.follow_up(replica, mentions)
                 return
 
 

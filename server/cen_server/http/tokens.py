@@ -33,6 +33,10 @@ class Grant:
     rate: int = 0
     """Requests a minute, over all servers. 0 sets no limit."""
 
+    @property
+    def sole_vault(self) -> str | None:
+        return self.vaults[0] if len(self.vaults) == 1 and not self.prefixes else None
+
     def reaches(self, vault: str) -> bool:
         return vault in self.vaults or vault.startswith(self.prefixes)
 

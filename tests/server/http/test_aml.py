@@ -141,9 +141,9 @@ async def test_the_gates_hold_and_evidence_says_what_is_known_of_it(serve):
         "My password is hunter22x",
     )
     await add(site, *({"content": text, "timestamp": NEW_YEAR + 9 * 86_400_000} for text in later), request="r2")
-    new, old = (await contents(site, "phone number"))[:2]
+    new, *others = await contents(site, "phone number")
     assert "555-0199" in new
-    assert old == "[1 January 2024, changed later] user: My phone number is 555-0100."
+    assert "[1 January 2024, changed later] user: My phone number is 555-0100." in others
     assert (await contents(site, "heron"))[0].endswith("I saw a heron yesterday. (yesterday: 9 January 2024)")
     assert "hunter22x" not in str(await contents(site, "password"))
 

@@ -46,8 +46,8 @@ async def test_the_rate_is_for_each_token_over_all_servers(serve, storage, monke
     monkeypatch.setattr(tokens, "time", Clock)
     sites = await serve(**storage), await serve(**storage)
     token, other = await sites[0].token(rate=rate), await sites[0].token("other", rate=rate)
-    found = await sites[0].tokens.find(token)
-    waits = await asyncio.gather(*(site.tokens.spend(found) for site in sites * rate))
+    found = {site.tokens: await site.tokens.find(token) for site in sites}
+    waits = await asyncio.gather(*(store.spend(found[store]) for store in [*found] * rate))
     assert waits.count(0) == rate
     refused = await sites[1].get("/ready", token)
     assert refused.status_code == 429

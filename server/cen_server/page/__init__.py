@@ -1,0 +1,1 @@
+"""The local page: static files, and the few calls that they make."""
