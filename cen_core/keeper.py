@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from cen_core import snapshot
 from cen_core.atom import Origin
+from cen_core.cognition.sleep import night
 from cen_core.errors import CenError
 from cen_core.governance import llm, review
 from cen_core.models.jobs import Role
@@ -62,12 +63,17 @@ async def save_snapshot(replica: Replica) -> float | None:
     return None
 
 
+async def sleep(replica: Replica) -> float | None:
+    return (until_idle(replica) or await night.when_due(replica)) if replica.settings.sleep_every else None
+
+
 CHORES: dict[str, Chore] = {
     "vectors": embed,
     "judge": judge_stores,
     "llm": ask_llm,
     "snapshot": save_snapshot,
     "turns": judge_turns,
+    "sleep": sleep,
 }
 """In order of priority: one runs only while those before it have nothing to do."""
 

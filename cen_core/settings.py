@@ -59,6 +59,7 @@ class Settings(BaseSettings):
     never_store_patterns: tuple[re.Pattern[str], ...] = ()
     keep_days: dict[Kind, PositiveFloat] = {}
     idle_after: float = Field(60, gt=0)
+    sleep_every: float = Field(24, ge=0)
 
     llm_url: str | None = Field(None, pattern=r"^https?://")
     llm_model: str = ""

@@ -4,6 +4,8 @@ import time as clock
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
+from pydantic import PositiveFloat
+
 from cen_core import keeper
 from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
 from cen_core.clock import to_seconds
@@ -189,10 +191,15 @@ class Vault:
         async with self._use() as replica:
             return await observe.observe(replica, query, top_k)
 
-    async def sleep(self) -> night.Slept:
-        """Consolidate for a while. Call it again until the report says `finished`."""
+    @validated
+    async def sleep(
+        self, *, dry_run: bool = False, undo: bool = False, seconds: PositiveFloat = night.SECONDS
+    ) -> night.Slept:
+        """Consolidate for about `seconds`, and again until it is `finished`; or `undo` the last night."""
         async with self._use() as replica:
-            return await night.sleep(replica, night.SECONDS)
+            if undo:
+                return await night.undo(replica, dry_run=dry_run)
+            return await night.sleep(replica, seconds, dry_run=dry_run)
 
     async def stats(self) -> Stats:
         """Return what the vault holds, what is still to be done, and any failure of background work."""

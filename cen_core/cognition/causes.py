@@ -25,6 +25,7 @@ NAMES = 1.15
 
 _WORDS_ALONE = 0.7
 _MEANING_ALONE = 0.7
+_PART_OF_IT, _MOST_OF_IT = 0.25, 0.7
 _NAMED = 0.7
 _JUST_BEFORE = 0.5
 _CANDIDATES = 6
@@ -41,7 +42,7 @@ async def link(replica: Replica, atom_ids: Sequence[str]) -> tuple[list[Link], s
         for each in atom_ids
         if (row := ledger.find(each)) is not None and (found := stated_causes(ledger.atom(row).content[:_READ]))
     }
-    clauses = list({clause: None for each in stated.values() for pair in each for clause in pair if _can_name(clause)})
+    clauses = list({pair.cause: None for each in stated.values() for pair in each if _can_name(pair.cause)})
     vectors, degraded = {}, None
     if clauses and replica.models.is_on(Role.EMBEDDER):
         try:
@@ -66,7 +67,8 @@ async def link(replica: Replica, atom_ids: Sequence[str]) -> tuple[list[Link], s
 def _links(index: Index, standing: Standing, row: int, stated: Stated, vectors: dict[str, Floats]) -> list[Link]:
     """The turn is the effect of the memory that its cause names, and explains the memory that its effect names."""
     ids, before = index.ledger.atoms.ids, int(index.ledger.atoms.before[row])
-    cause, effect = (_named(index, standing, row, clause, vectors.get(clause)) for clause in stated)
+    cause = _named(index, standing, row, stated.cause, vectors.get(stated.cause), _PART_OF_IT)
+    effect = _named(index, standing, row, stated.effect, None, _MOST_OF_IT)
     links = []
     if cause is not None:
         links.append(Link(source=ids[cause], target=ids[row], relation=CAUSES, confidence=_NAMED))
@@ -77,8 +79,8 @@ def _links(index: Index, standing: Standing, row: int, stated: Stated, vectors: 
     return links
 
 
-def _named(index: Index, standing: Standing, row: int, clause: str, vector: Floats | None) -> int | None:
-    """Return the earlier atom that says what the clause says, if there is one."""
+def _named(index: Index, standing: Standing, row: int, clause: str, vector: Floats | None, share: float) -> int | None:
+    """Return the earlier atom that the clause names. Where words alone tell, they must be a `share` of its own."""
     if not _can_name(clause):
         return None
     own, end = sorted(topic_terms(clause)), int(index.first[row])
@@ -95,7 +97,8 @@ def _named(index: Index, standing: Standing, row: int, clause: str, vector: Floa
     for passage in passages.tolist():
         atom, (held, exactness) = int(index.atom[passage]), _overlap(set(own), index.text(passage))
         similarity = near.get(passage, 0)
-        is_named = held >= _WORDS_ALONE or similarity >= _MEANING_ALONE or held + similarity >= NAMES
+        is_named = (held >= _WORDS_ALONE and exactness >= share) or similarity >= _MEANING_ALONE
+        is_named |= held + similarity >= NAMES
         if is_named and _may_be_named(standing, atom, row, clause):
             fits[atom] = held + exactness + similarity
     return max(fits, key=fits.__getitem__, default=None)

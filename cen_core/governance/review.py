@@ -1,5 +1,7 @@
 """The judge's backlog: the mentions that it has yet to compare with their neighbours."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cen_core.atom import Origin
@@ -33,22 +35,24 @@ def most_urgent(replica: Replica, count: int, *, imported: bool) -> list[int]:
     ]
 
 
-async def review(replica: Replica, rows: list[int]) -> list[Judgement]:
+async def review(replica: Replica, rows: list[int], batch: str | None = None) -> list[Judgement]:
     """Judge these mentions of the current state, and record it. The caller holds the lease. May raise ModelError."""
     state = replica.state
     ledger = state.index.ledger
     records: list[Record] = []
     for mention in [ledger.mention(row) for row in rows]:
+        horizon = int(ledger.mentions.horizon.values[-1])
         comparison = await compare(replica, mention, waiting=False)
         records += filter(None, map(policy.judgement, comparison.findings.values()))
-        records.append(Review(mention=mention.id))
+        records.append(Review(mention=mention.id, horizon=horizon))
     async with replica.writing:
         await replica.current()
         if replica.state is not state:  # Something was erased meanwhile. What is left is still in the backlog.
             return []
         standing = Standing(ledger)
         records = [each for each in records if not (isinstance(each, Judgement) and _is_settled(standing, each))]
-        await replica.append(records)
+        # An undo of the batch takes back what was found, and does not put the mentions back in the backlog.
+        await replica.append([replace(each, batch=batch) if isinstance(each, Judgement) else each for each in records])
     return [each for each in records if isinstance(each, Judgement)]
 
 

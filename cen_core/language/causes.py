@@ -10,16 +10,17 @@ _LONGEST_SENTENCE = 600
 
 # "Since" and "as" mostly speak of time, and "so" of degree, so they count only before the subject of a clause.
 _SUBJECT = r"(?=\s+(?:i|we|he|she|they|it|the|our|my|you|there)\b)"
+_NO_PURPOSE = r"(?! \w+ (?:can|could)\b(?!['’]))"
 _BECAUSE = (
     r"\bbecause(?: of)?\b|\b(?:due|owing|thanks) to\b|\bas a (?:result|consequence) of\b|\bcaused by\b|\bgiven that\b",
-    rf"(?:^|(?<=,) )(?:since|as){_SUBJECT}",
+    rf"(?:^|(?<=,) )(?:since|as){_SUBJECT}(?! \w+ last\b)",
     r"是?因为|是?由于|原因是|鉴于",
 )
 _SO = (
     r"\b(?:that['’]s|that is|this is|which is) why\b|\btherefore\b|\bas a result\b(?! of)|\bconsequently\b|\bhence\b",
     r"\b(?:because of|due to|for) (?:that|this)(?: reason)?(?=,|\s+(?:i|we|they)\b)",
     r"\b(?:led|leads) (?:us |me )?to\b|\bresulted in\b|\bcaused\b(?! by)|\bwhich (?:forced|made) (?:us|me)\b",
-    rf"(?:^|(?<=[,;—]) ?|\band )so\b,?(?:{_SUBJECT}|(?= (?-i:[A-Z])| now\b| let))|\bso(?= (?:i|we) )",
+    rf"(?:(?:^|(?<=[,;—]) ?|\band )so\b,?(?:{_SUBJECT}|(?= (?-i:[A-Z])| now\b| let))|\bso(?= (?:i|we) )){_NO_PURPOSE}",
     r"(?<!之)所以|因此|因而|于是|导致了?|以致|致使",
 )
 _NOT_THE_CAUSE = r"(?i)(?:\bnot|n['’]t|\bjust|不|并非)\s*$"

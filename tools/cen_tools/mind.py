@@ -73,9 +73,13 @@ OBSERVE = Tool(
 SLEEP = Tool(
     name="sleep_consolidate",
     title="Sleep",
-    description="Check the backlog of turns for updates. It works for 25 seconds: call it again until `finished`.",
+    description=(
+        "Consolidate memory: check recorded turns for updates, settle what recurs into facts, and raise or lower ranks."
+        " It deletes nothing. Call it after a long session or an import. It works for up to 25 seconds: call it again"
+        " until `finished`."
+    ),
     method="sleep",
-    idempotent=True,
+    arguments={"dry_run": "Report what would change, and write nothing.", "undo": "Take back the last sleep."},
 )
 
 TOOLS = (CONTEXT, TRACE, CAUSAL_LEARN, OBSERVE, SLEEP)

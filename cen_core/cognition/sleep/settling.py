@@ -1,0 +1,187 @@
+"""Settles what recurs in episodes into semantic memory. It writes no sentence: it quotes the most central one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.columns import Floats
+from cen_core.governance.intake import admit, govern
+from cen_core.governance.orders import gives_orders
+from cen_core.language.lasting import lasting_sentences, may_agree
+from cen_core.language.topics import topic_terms
+from cen_core.models.jobs import Role
+from cen_core.records import DERIVED_FROM, QUOTES, Link, Record
+from cen_core.replica import Replica
+from cen_core.retrieval import quantum
+from cen_core.retrieval.guard import independent
+from cen_core.retrieval.hybrid import best
+from cen_core.retrieval.index import Index
+from cen_core.standing import Standing
+
+OCCASIONS = 3
+"""On how many independent occasions a thing must have been said."""
+ALIKE = 0.55
+ENTROPY = 0.55
+"""The most that a cluster's entropy may be, as a share of that of as many unrelated states."""
+
+_RECURRING_TERMS = 0.65
+_BY_WORDS = 12
+_BY_MEANING = 6
+_FROM_EACH = 8
+_READ = 4000
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    row: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    """Sentences that say one thing, the most central first, and the entropy of their mixed state."""
+
+    members: list[Sentence]
+    entropy: float
+    occasions: int
+
+
+async def clusters(replica: Replica, index: Index, atoms: Sequence[int]) -> list[Cluster]:
+    """Return the recurring clusters around these episodes, the lowest entropy first. May raise ModelError."""
+    standing = Standing(index.ledger)
+    seeds = [seed for row in atoms if _is_source(standing, row) for seed in _sentences(index, row)[:_FROM_EACH]]
+    # Words and counts sift first, as few sentences recur and each vector costs.
+    groups = [group for seed in seeds if _occasions(standing, group := _gather(index, standing, seed)) >= OCCASIONS]
+    vectors = await _vectors(replica, index, [each for group in groups for each in group])
+    standing = Standing(index.ledger)
+    found = (_cluster(index, standing, group, np.array([vectors[each] for each in group])) for group in groups)
+    return sorted(filter(None, found), key=lambda cluster: cluster.entropy)
+
+
+def records(replica: Replica, cluster: Cluster, claims: dict[Sentence, str]) -> list[Record]:
+    """Return a new semantic memory with links to its sources, or the links that the one for this cluster lacks.
+
+    `claims` holds the sentences that were settled by records that the ledger does not have, and is added to.
+    """
+    ledger, central = replica.state.index.ledger, cluster.members[0]
+    facts = {each: Atom(Kind.FACT, ledger.atom(each.row).speaker, each.text) for each in cluster.members}
+    if any(_saying(fact) in ledger.tombstones for fact in facts.values()):
+        return []
+    settled = {each: claims.get(each) or _settled_as(replica.state.index, each) for each in cluster.members}
+    made: list[Record] = []
+    if (memory := next(filter(None, settled.values()), None)) is None:
+        fact, said = facts[central], ledger.latest(central.row)
+        if admit(fact.content, replica.settings).text != fact.content or ledger.find(fact.id) is not None:
+            return []
+        memory = fact.id
+        mention = replace(said, id=_saying(fact), atom=fact, origin=Origin.SLEEP, session=None, about=None, clock=0)
+        made += govern(mention, replica.settings), Link(source=memory, target=said.atom.id, relation=QUOTES)
+    for each in (each for each, known in settled.items() if known is None):
+        claims[each], source = memory, ledger.atoms.ids[each.row]
+        if not ledger.graph.edge(memory, source, DERIVED_FROM):
+            made.append(Link(source=memory, target=source, relation=DERIVED_FROM))
+    return made
+
+
+def _saying(fact: Atom) -> str:
+    """Its id depends on no time, so that a settled memory that was erased is known again, and stays away."""
+    return mention_id(fact, None, None, Origin.SLEEP)
+
+
+def _settled_as(index: Index, sentence: Sentence) -> str | None:
+    """Return the memory that sleep made from this sentence. A turn of several sentences can feed several."""
+    ledger, own = index.ledger, topic_terms(sentence.text)
+    for edge in ledger.graph.touching(ledger.atoms.ids[sentence.row]):
+        if edge.relation == DERIVED_FROM and (row := ledger.find(edge.source)) is not None:
+            theirs = topic_terms(ledger.atom(row).content)
+            if max(len(theirs & topic_terms(each.text)) for each in _sentences(index, sentence.row)) == len(
+                theirs & own
+            ):
+                return edge.source
+    return None
+
+
+def _is_source(standing: Standing, row: int) -> bool:
+    atom, status = standing.ledger.atom(row), standing.status(row)
+    return atom.kind is Kind.EPISODE and not atom.is_assistant_turn and status.current and status.superseded_by is None
+
+
+def _sentences(index: Index, row: int) -> list[Sentence]:
+    return [Sentence(row, text) for text in lasting_sentences(index.ledger.atom(row).content[:_READ])]
+
+
+def _gather(index: Index, standing: Standing, seed: Sentence) -> list[Sentence]:
+    """Return the seed, and the nearest sentence of each of its speaker's episodes and facts that may say the same."""
+    ledger, own = index.ledger, topic_terms(seed.text)
+    passages, counts = np.unique(index.words.find(sorted(own)).rows, return_counts=True)
+    wanted = (counts >= 2) & (ledger.atoms.speaker[index.atom[passages]] == ledger.atoms.speaker[seed.row])
+    worded = best(passages[wanted], counts[wanted] + 1 / index.words.lengths[passages[wanted]], _BY_WORDS)
+    meant: set[int] = set()
+    if (vector := _own_vector(index, seed)) is not None and index.vectors is not None:
+        rows, cosines = index.vectors.search(vector)
+        near = index.vectors.space.similarity(cosines) >= ALIKE
+        meant = set(index.atom[best(rows[near], cosines[near], _BY_MEANING)].tolist())
+    group = [seed]
+    for row in sorted({*index.atom[worded].tolist(), *meant} - {seed.row}):
+        mention = ledger.latest(row)
+        is_fact = mention.atom.kind in (Kind.FACT, Kind.RULE, Kind.SELF) and mention.origin is not Origin.SLEEP
+        if mention.atom.person == ledger.atom(seed.row).person and (is_fact or _is_source(standing, row)):
+            shared = {each: len(own & topic_terms(each.text)) for each in _sentences(index, row)}
+            nearest = max(shared, key=shared.__getitem__, default=None)
+            if nearest and (shared[nearest] >= 2 or row in meant) and may_agree(seed.text, nearest.text):
+                group.append(nearest)
+    return group
+
+
+def _cluster(index: Index, standing: Standing, group: list[Sentence], states: Floats) -> Cluster | None:
+    assert index.vectors is not None
+    alike = index.vectors.space.similarity(states @ states[0]) >= ALIKE
+    members, states = [each for each, kept in zip(group, alike, strict=True) if kept], states[alike]
+    occasions = _occasions(standing, members)
+    if occasions < OCCASIONS or not all(_is_source(standing, each.row) for each in members):
+        return None  # Too rare, or else it is stored as a fact already.
+    entropy = float(quantum.entropy(states))
+    words = [topic_terms(each.text) for each in members]
+    # A sentence may be quoted only if most of what it says recurs.
+    recurring = [
+        1 if len(members) == 1 else len(own & set().union(*words[:place], *words[place + 1 :])) / len(own)
+        for place, own in enumerate(words)
+    ]
+    worth = [
+        centrality + share if share >= _RECURRING_TERMS and not gives_orders(each.text) else 0
+        for each, centrality, share in zip(members, (states @ states.T).mean(1).tolist(), recurring, strict=True)
+    ]
+    if entropy > ENTROPY * np.log(max(len(members), OCCASIONS)) or not any(worth):
+        return None
+    central = members[worth.index(max(worth))]
+    agreeing = [central, *(each for each in members if each != central and may_agree(central.text, each.text))]
+    occasions = _occasions(standing, agreeing)
+    return Cluster(agreeing, max(entropy, 0), occasions) if occasions >= OCCASIONS else None
+
+
+def _occasions(standing: Standing, group: list[Sentence]) -> int:
+    witnesses: list[Mention] = []
+    for mention in (mention for each in group for mention in standing.status(each.row).mentions[-50:]):
+        if all(independent(mention, witness) for witness in witnesses):
+            witnesses.append(mention)
+    return len(witnesses)
+
+
+def _own_vector(index: Index, sentence: Sentence) -> Floats | None:
+    """Return the index's vector of a sentence that is a whole memory."""
+    atom, first = index.ledger.atom(sentence.row), index.first[[sentence.row]]
+    if index.vectors is None or atom.content.strip() != sentence.text or not index.vectors.present[first[0]]:
+        return None
+    vector: Floats = index.vectors.get(first)[0]
+    return vector / np.linalg.norm(vector)
+
+
+async def _vectors(replica: Replica, index: Index, some: list[Sentence]) -> dict[Sentence, Floats]:
+    # A speaker's name in front would make all of their sentences look alike.
+    known = {each: _own_vector(index, each) if index.ledger.atom(each.row).person == "user" else None for each in some}
+    pairs = list({("document", each.text): None for each, vector in known.items() if vector is None})
+    rows = await replica.models.run(Role.EMBEDDER, pairs, background=True) if pairs else ()
+    made = {text: row for (_, text), row in zip(pairs, rows, strict=True)}
+    return {each: made[each.text] if vector is None else vector for each, vector in known.items()}
