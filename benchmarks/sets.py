@@ -69,7 +69,8 @@ def build(row: dict, runner: Runner) -> Case:
     index.vectors = Vectors(Space.of("", embed(runner, "document", list(PROBES))))
     index.extend()
     texts = [text for atom in range(len(ledger.atoms)) for text in documents(ledger.atom(atom))]
-    index.vectors.set(np.arange(len(index)), embed(runner, "document", texts))
+    if texts:
+        index.vectors.set(np.arange(len(index)), embed(runner, "document", texts))
     nows = [_moment(each["now"]) if "now" in each else datetime.now(UTC) for each in row["questions"]]
     queries = [parse(each["question"], now, ledger.speakers) for each, now in zip(row["questions"], nows, strict=True)]
     vectors = embed(runner, "query", [query.topic for query in queries])

@@ -19,9 +19,9 @@ from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
 
 # On the judge's probabilities; its model card says how they were chosen.
-SURE = 0.9
-UNSURE = 0.3
-AGREES = 0.8
+SURE = 0.95
+UNSURE = 0.25
+AGREES = 0.5
 
 BEFORE_REPLY = 3
 """How many pairs of sentences are judged while a caller waits."""

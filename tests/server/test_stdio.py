@@ -82,7 +82,8 @@ from cen_server.cli import main
 from cen_tools.toolbox import Toolbox
 
 def natives():
-    return {name for name, module in sys.modules.copy().items() if str(getattr(module, "__file__", "")).endswith(tuple(EXTENSION_SUFFIXES))}
+    files = {name: str(getattr(module, "__file__", "")) for name, module in sys.modules.copy().items()}
+    return {name for name, file in files.items() if file.endswith(tuple(EXTENSION_SUFFIXES))}
 
 import cen_server.stdio as stdio
 opened, call, early = stdio.stdio_server, Toolbox.call, set()

@@ -2,7 +2,7 @@
 
     python -m training.ranking.fit locomo.jsonl.gz:10 longmemeval.jsonl.gz:10:0.5 ... --answers answers.db --write
 
-Each set is PATH:K[:WEIGHT]. The ranking minimises a softmax loss of each piece of evidence against the other candidates.
+Each set is PATH:K[:WEIGHT]. The loss is the softmax of each piece of evidence against the other candidates.
 """
 
 import argparse
