@@ -32,7 +32,7 @@ class Site:
     async def get(self, path, token=None, **headers):
         return await self.http.get(path, headers=bearer(token) | headers)
 
-    async def post(self, path, token=None, **body):
+    async def post(self, path, token=None, /, **body):
         return await self.http.post(path, json=body, headers=bearer(token))
 
     @asynccontextmanager

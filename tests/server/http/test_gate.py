@@ -12,7 +12,8 @@ def guarded(site):
     """Every route that the server has but /health, and one that it lacks."""
     routes = app.router_of(Toolbox(site.engine), site.tokens, Metrics(site.engine), aml=True).routes
     paths = [route.path for route in routes if route.path != "/health"]
-    assert {"/mcp", "/sse", "/messages", "/ready", "/metrics", "/add", "/search"} <= set(paths)
+    # A new route belongs in test_isolation.py too.
+    assert set(paths) == {"/mcp", "/sse", "/messages", "/ready", "/metrics", "/add", "/search"}
     return [(method, path) for path in [*paths, "/messages/", "/health/", "/nowhere"] for method in ("GET", "POST")]
 
 

@@ -177,10 +177,12 @@ export const t = (key, ...values) =>
 export const reason = (text) =>
   language() === "en" ? text : REASONS.reduce((words, [found, said]) => words.replace(found, said), text);
 
-export const number = (value) => value.toLocaleString(language());
+const locale = () => (navigator.language.startsWith(language()) ? navigator.language : language());
+
+export const number = (value) => value.toLocaleString(locale());
 
 /** The day as the server's zone has it, whatever the browser's is. */
 export const day = (time) =>
   time
-    ? new Date(time.slice(0, 10)).toLocaleDateString(language(), { dateStyle: "medium", timeZone: "UTC" })
+    ? new Date(time.slice(0, 10)).toLocaleDateString(locale(), { dateStyle: "medium", timeZone: "UTC" })
     : t("undated");

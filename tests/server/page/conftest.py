@@ -1,0 +1,38 @@
+import pytest
+
+from cen_server.page import app
+from tests.server.http.conftest import serve  # noqa: F401 - a fixture
+
+
+@pytest.fixture
+async def site(serve):  # noqa: F811
+    """The page's server, with the key `k3y` and no models."""
+    return await serve(lambda engine, tokens: app.create(engine, tokens, "k3y"))
+
+
+@pytest.fixture
+def api(site):
+    async def call(name, **body):
+        reply = await site.post(f"/api/{name}", "k3y", **body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    return call
+
+
+@pytest.fixture
+def memories(site):
+    return site.engine.vault()
+
+
+@pytest.fixture
+def clash(memories):
+    async def clash(*texts):
+        """Store the texts a day apart, each in open conflict with all before it, and return their ids."""
+        ids = [(await memories.store(text, time=f"2026-03-{day:02}")).id for day, text in enumerate(texts, 1)]
+        for number, newer in enumerate(ids):
+            for older in ids[:number]:
+                await memories.causal_learn(newer, older, relation="contradicts")
+        return ids
+
+    return clash
