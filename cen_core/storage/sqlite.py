@@ -1,6 +1,7 @@
 """A vault in one SQLite file, shared safely by any number of processes on one machine."""
 
 import asyncio
+import logging
 import os
 import sqlite3
 import time
@@ -17,6 +18,8 @@ from cen_core.storage.log import slot_of
 from cen_core.storage.migrations import MIGRATIONS, missing_steps
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+logger = logging.getLogger(__name__)
 
 
 def vault_path(home: Path, name: str) -> Path:
@@ -61,7 +64,10 @@ class SqliteFile:
                 async with self._transaction("BEGIN IMMEDIATE"):
                     await self._migrate()
             if await self.run("SELECT 1 FROM cen_scrubs WHERE done < due"):
-                await self._scrub()
+                try:
+                    await self._scrub()
+                except StorageError as error:  # On a full disk the vault must still open, if only to be deleted.
+                    logger.warning("%s", error)
         return True
 
     @asynccontextmanager

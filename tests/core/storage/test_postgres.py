@@ -11,6 +11,8 @@ import pytest
 
 from cen_core.atom import Mention
 from cen_core.errors import InputError, StorageError
+from cen_core.exchange.sync.pairing import KEY_SIZE, set_pairing
+from cen_core.exchange.sync.rounds import Syncer
 from cen_core.storage.audit import audit
 
 
@@ -47,6 +49,29 @@ async def test_a_slow_commit_is_not_overtaken_and_holds_up_no_other_vault(databa
         assert await texts(reader) == []
     await waiting
     assert await texts(reader) == ["slow", "quick"]
+
+
+async def test_a_vault_in_postgres_syncs_with_a_laptop_s_file(database, make_engine, tmp_path):
+    async def meet():
+        for engine in (*engines, engines[0]):
+            await Syncer(engine, "default", tmp_path).run()
+
+    places = {"database_url": database.url, "master_key": database.key}, {"home": tmp_path / "laptop"}
+    engines = [make_engine(None, embedder="off", judge="off", **place) for place in places]
+    for engine, text in zip(engines, ("The tea is marigold", "The locker word is quillfern"), strict=True):
+        stored = await engine.vault().store(text)
+        async with engine.backend.using("default") as seam:
+            await set_pairing(seam, bytes(KEY_SIZE))
+    await meet()
+    assert (await engines[0].vault().retrieve("locker")).results[0].id == stored.id
+    await engines[1].vault().forget([stored.id], erase=True)
+    await meet()
+    for engine in engines:
+        found = await engine.vault().retrieve("tea locker")
+        assert [result.content for result in found.results] == ["The tea is marigold"]
+        async with engine.backend.using("default") as seam:
+            report = await audit(seam)
+        assert (report.erased, report.findings) == (1, [])
 
 
 class Servers:

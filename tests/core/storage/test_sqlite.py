@@ -48,6 +48,22 @@ async def test_an_erasure_that_was_cut_off_is_finished_at_the_next_opening(files
     assert not files.reveals("quillfern")
 
 
+async def test_an_erasure_that_another_reader_holds_up_says_so_and_the_vault_still_opens(
+    files, said, texts, monkeypatch, caplog
+):
+    monkeypatch.setattr("cen_core.storage.sqlite.BUSY_SECONDS", 0.05)
+    seam = await files.open()
+    await seam.append(said("quillfern", "kept"))
+    with closing(sqlite3.connect(vault_path(files.home, "notes"))) as reader:
+        reader.executescript("BEGIN; SELECT count(*) FROM cen_records")
+        with pytest.raises(StorageError, match="may still hold traces"):
+            await seam.erase([1], [], [], 2)
+        assert await texts(await files.open()) == ["kept"]
+        assert "may still hold traces" in caplog.text
+    await files.open()
+    assert not files.reveals("quillfern")
+
+
 async def test_a_deleted_vault_s_file_goes_with_its_last_user(files, said):
     seam = await files.open()
     await seam.append(said("quillfern"))

@@ -30,6 +30,16 @@ async def test_a_running_server_sees_a_deletion_and_can_start_the_vault_again(si
     assert (await texts(await site.open(create=False)), await texts(neighbour)) == (["new"], ["kept"])
 
 
+async def test_a_running_engine_serves_nothing_of_a_deleted_vault(site, make_engine):
+    vault = make_engine(None, embedder="off", judge="off", database_url=site.url).vault()
+    await vault.store("The tea is marigold")
+    await transfer.delete(site.backend(), "default")
+    assert (await vault.retrieve("tea")).results == []
+    assert await site.backend().names() == []
+    await vault.store("The tea is green")
+    assert [result.content for result in (await vault.retrieve("tea")).results] == ["The tea is green"]
+
+
 async def test_a_vault_whose_key_is_lost_can_be_deleted_and_an_unknown_one_is_named(site):
     await site.open(master_key=site.key)
     await transfer.delete(site.backend(), "notes")
