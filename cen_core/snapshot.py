@@ -42,15 +42,24 @@ class RejectedError(Exception):
     """The snapshot cannot be trusted. The log is read in its place."""
 
 
-async def save(seam: Seam, state: State) -> None:
-    """Replace the snapshot, unless there has been an erasure that `state` does not know of."""
-    vectors = state.index.vectors
+async def save(seam: Seam, state: State, *, piecemeal: bool = False) -> None:
+    """Replace the snapshot, unless there has been an erasure that `state` does not know of.
+
+    `piecemeal` needs no copy of the index in memory, but leaves no valid snapshot if the state changes meanwhile.
+    """
+    vectors, began = state.index.vectors, (state.position, state.unsaved)
     values: dict[Key, bytes] = {}
-    arrays = {}
+    arrays, count = {}, 0
     for name, array in state.index.dump("index"):
-        flat, first = _bytes_of(array), len(values)
+        flat, first = _bytes_of(array), count
         for start in range(0, len(flat), _CHUNK):
-            values[_chunk(len(values))] = flat[start : start + _CHUNK].tobytes()
+            values[_chunk(count)] = flat[start : start + _CHUNK].tobytes()
+            count += 1
+            if piecemeal and sum(map(len, values.values())) >= _CHUNK:
+                await seam.put(values, state.erasures)
+                values.clear()
+                if began != (state.position, state.unsaved):
+                    return
         arrays[name] = array.dtype.str, array.shape, first, zlib.crc32(flat.data)
     header = {
         "made_by": _maker(state.index.zone),
