@@ -21,6 +21,7 @@ _SPELLINGS = (
     # People mean by "GMT+8" the opposite of what POSIX and the parser do.
     (r"\s*(?:UTC|GMT)([+-][\d:]+)(?: \(.*\))?", r" \1"),
 )
+_LONGEST = 100
 _SPREADSHEET_EPOCH = "1899-12-30"
 _JULIAN_DAY_OF_1970 = 2_440_587.5
 _EARLIEST, _LATEST = -30_610_224_000, 221_845_392_000  # The years 1000 and 9000.
@@ -32,6 +33,8 @@ def read_time(value: object, zone: tzinfo, order: DateOrder | None = None) -> fl
     if text.lower() in _NONE:
         return None
     try:
+        if len(text) > _LONGEST:
+            raise ValueError
         if re.fullmatch(r"\d{1,3}([, ]\d{3}){3,}(\.\d+)?", text):
             text = re.sub("[, ]", "", text)
         if re.fullmatch(r"\d+([.,]\d+)?", text) and not re.fullmatch(r"(19|20)\d{6}(\d{6})?", text):

@@ -40,7 +40,7 @@ class Saying:
 
     @property
     def id(self) -> str:
-        """The id of its mention. No option of an import changes it, so a second import adds nothing."""
+        """The id of its mention. It is made before any mask or new name, so a second import adds nothing."""
         return digest(self.key, " ".join(self.content.split()), size=15)
 
 

@@ -49,14 +49,19 @@ async def import_path(
             await writer.write(found, str(source.name), partial(tell, source, done))
             done += source.size
             tell(source, done)
-    for name in options.speakers:
+    for name, new in options.speakers.items():
         if person(name) not in writer.speakers_seen:
             seen = ", ".join(sorted(writer.speakers_seen)[:20]) or "none"
             report.notices.append(f"No speaker is named {name!r}. The speakers are: {seen}.")
+        elif person(name) == "assistant" != person(new):
+            report.notices.append(
+                f"As {new!r}, the assistant counts as a person, whose turns can make a fact outdated."
+            )
     if not (report.added or report.known or report.relations or report.errors or Format.OWN in report.formats):
         report.notices.append("Nothing in it could be imported.")
     if replica.seam and replica.state.unsaved and not dry_run:
-        await snapshot.save(replica.seam, replica.state)  # Or the next search would index all of it again.
+        # Or the next search would index all of it again.
+        await snapshot.save(replica.seam, replica.state, piecemeal=True)
     return report
 
 
@@ -74,7 +79,7 @@ async def undo_import(replica: Replica, path: Path | None = None, *, dry_run: bo
         count = sum(ledger.mention(row).batch in undone for row in range(len(ledger.mentions)))
         if not dry_run:
             await replica.append([Undo(of=batch) for batch in sorted(undone)])
-            await snapshot.save(await replica.created(), replica.state)
+            await snapshot.save(await replica.created(), replica.state, piecemeal=True)
     return count
 
 

@@ -105,7 +105,9 @@ def _recognise(source: Source, options: Options) -> Format:
     if source.suffix in NOTE_SUFFIXES:
         return Format.NOTES
     if source.suffix not in JSON_SUFFIXES:
-        raise UnknownFormatError(f"Its name does not tell its format. Give --format, one of: {', '.join(Format)}.")
+        raise UnknownFormatError(
+            f"Its name does not tell its format. Save a spreadsheet as CSV, or give --format: {', '.join(Format)}."
+        )
     names: set[str] = set()
     for found in islice(objects(source, options.encoding), _RECOGNISED_WITHIN):
         if not isinstance(found, Skip):

@@ -72,6 +72,8 @@ def open_sources(path: Path) -> Iterator[list[Source]]:
         try:
             if path.is_dir():
                 sources = _sifted([Source.of_file(file, file.relative_to(path).as_posix()) for file in _walk(path)])
+            elif path.exists() and not path.is_file():
+                raise InputError(f"{path} is a pipe or a device, which can be read only once. Save it to a file first.")
             elif path.suffix.lower() == ".zip":
                 sources = _members(stack.enter_context(zipfile.ZipFile(path)), path)
             else:

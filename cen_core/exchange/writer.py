@@ -165,6 +165,8 @@ class Writer:
         return self._unwritten.get(mention_id) if row is None else self._ledger.atoms.ids[row]
 
     def _renamed(self, speaker: str | None) -> str | None:
+        if speaker is None:
+            return None
         self.speakers_seen.add(who := person(speaker))
         return self._speakers.get(who, speaker)
 

@@ -90,7 +90,7 @@ class _Transcript:
         if line.uuid:
             self._seen.add(line.uuid)
         if line.message is None:
-            yield Skip("a turn without a message", line.uuid or "", faulty=True)
+            yield Skip("a turn without a message", faulty=True)
         elif line.is_sidechain:
             yield Skip("a subagent's message")
         elif (

@@ -40,7 +40,7 @@ def read(objects: Objects, options: Options) -> Iterator[Found]:
             count += 1
             yield _fact(item, item.memory)
         elif item.results is None:
-            yield Skip("an item without `memory`", item.id or "", faulty=True)
+            yield Skip("an item without `memory`", faulty=True)
         elif item.next:
             yield Notice("This is one page of several: export the others too, from its `next`.")
 

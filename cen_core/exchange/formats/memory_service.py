@@ -11,7 +11,6 @@ class _Item(Shape):
     """A memory, or the envelope around them."""
 
     content: str | None = None
-    content_hash: str = ""
     created_at: Time = None
     created_at_iso: Time = None
     tags: Labels = ()
@@ -34,6 +33,6 @@ def _found_in(item: _Item) -> Iterator[Found]:
             tags=(*item.tags, item.memory_type),
         )
     elif item.memories is None:
-        yield Skip("an item without `content`", item.content_hash, faulty=True)
+        yield Skip("an item without `content`", faulty=True)
     elif item.memories < item.total_memories:
         yield Notice(f"It holds {item.memories} of the service's {item.total_memories} memories.")

@@ -1,6 +1,7 @@
 """What the readers of JSON share: objects checked against a shape, so that one bad object is skipped and no more."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -66,7 +67,8 @@ def each(objects: Objects, shape: type[_S], read: Callable[[_S], Iterable[Found]
         except ValidationError as error:
             yield Skip("an item that cannot be read", f"{found.where}: {explain(error)}", faulty=True)
         else:
-            yield from read(shaped)
+            for part in read(shaped):
+                yield replace(part, where=found.where) if isinstance(part, Skip) and part.faulty else part
 
 
 def branch(leaf: str, parents: dict[str, str | None]) -> list[str]:

@@ -112,14 +112,17 @@ def export(
     """Write a vault as JSON Lines that import again without loss, as Markdown, or as GraphML."""
     if as_json and form not in (None, ExportFormat.JSONL):
         raise InputError(f"Give either --json or --format {form}.")
+    if path and path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a plain file. Name one, or none to write to standard output.")
     chosen = form or (path and not as_json and _BY_SUFFIX.get(path.suffix.lower())) or ExportFormat.JSONL
+    target = path and path.expanduser().resolve()
 
     async def job(engine: "Engine") -> None:
         from cen_core.exchange.export import export
 
         async with engine.replica(vault) as replica:
-            if path:
-                await _save(export(replica, chosen), path)
+            if target:
+                await _save(export(replica, chosen), target)
                 typer.echo(f"Wrote {path}.", err=True)
             else:
                 async for piece in export(replica, chosen):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cen_core import Engine, InputError, Settings
+from cen_core import Engine, InputError, Settings, snapshot
 from cen_core.exchange import reading
 from cen_core.exchange.found import Saying
 from cen_core.exchange.importing import import_path, undo_import
@@ -190,3 +190,11 @@ async def test_a_file_that_was_moved_adds_nothing(engine, tmp_path):
 async def test_a_wrong_option_is_named(engine, options, cause):
     with pytest.raises(InputError, match=cause):
         await run(engine, SAMPLES, **options)
+
+
+async def test_the_index_that_an_import_built_is_saved_for_the_next_start(engine, monkeypatch):
+    monkeypatch.setattr(snapshot, "_CHUNK", 2000)
+    await run(engine, SAMPLES)
+    async with Engine(engine.settings) as later:
+        assert (await best(later, "年糕")).speaker == "user"
+        assert (await later.vault().stats()).snapshot == "loaded"

@@ -1,0 +1,141 @@
+import json
+import os
+import shlex
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, nullcontext
+from pathlib import Path
+
+import pytest
+
+from cen_core import Kind, Settings
+from cen_core.exchange import capture
+from cen_core.governance.intake import CLOSING, admit
+from cen_core.storage.database import BUSY_SECONDS
+from cen_core.storage.sqlite import vault_path
+from cen_server.hosts.events import answer
+from cen_server.hosts.places import hooks_file
+from cen_server.hosts.projects import project_vault
+
+TRANSCRIPT = Path(__file__).parents[2] / "core/exchange/samples/claude-code.jsonl"
+HOOK = [sys.executable, "-m", "cen_server.hosts.hook"]
+PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": "Which Postgres does the billing service use?"}
+
+
+def fire(name, vault=None, *, per_project=False, **event):
+    return answer({"hook_event_name": name, **event}, vault, per_project=per_project, within=lambda *_: nullcontext())
+
+
+def run(command, event, **options):
+    given = event if isinstance(event, bytes) else json.dumps(event).encode()
+    return subprocess.run(command, input=given, capture_output=True, timeout=BUSY_SECONDS - 5, check=False, **options)
+
+
+def transcript(path, *turns):
+    lines = (
+        {"type": role, "uuid": f"u{number}", "sessionId": "s1", "message": {"role": role, "content": text}}
+        for number, (role, text) in enumerate(turns)
+    )
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return str(path)
+
+
+def mentions(cen):
+    return json.loads(cen("stats", "--json").stdout)["mentions"]
+
+
+def test_the_installed_command_captures_and_recalls_with_no_worker_and_no_heavy_import(cen, monkeypatch, tmp_path):
+    monkeypatch.delenv("CEN_EMBEDDER")
+    cen("install", "claude-code", "--hooks", "--vault", "my 工作", "--skip-models")
+    hooks = json.loads(hooks_file().read_text(encoding="utf-8"))["hooks"]
+    stop, prompt = (shlex.split(hooks[name][0]["hooks"][0]["command"]) for name in ("Stop", "UserPromptSubmit"))
+    bare = {name: value for name, value in os.environ.items() if not name.startswith("CEN_")}
+    stopped = run(stop, {"hook_event_name": "Stop", "transcript_path": str(TRANSCRIPT)}, env=bare)
+    assert (stopped.returncode, stopped.stdout, stopped.stderr) == (0, b"", b"")
+    prompted = run(prompt, PROMPT, env=bare | {"PYTHONPROFILEIMPORTTIME": "1"})
+    context = json.loads(prompted.stdout)["hookSpecificOutput"]["additionalContext"]
+    assert "found by keyword" in context
+    assert "The billing service uses Postgres 16." in context
+    imported = {line.rpartition("|")[2].strip() for line in prompted.stderr.decode().splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"mcp", "torch", "typer", "huggingface_hub"}
+    assert vault_path(Settings().home, "my 工作").exists()
+    assert not (Settings().home / "run").exists()
+
+
+@pytest.mark.parametrize(("flags", "event"), [(["--wrong"], PROMPT), (["--vault"], PROMPT), ([], b"{"), ([], PROMPT)])
+def test_a_wrong_flag_wrong_input_or_a_missing_vault_ends_with_0_and_no_context(flags, event):
+    ended = run([*HOOK, *flags], event)
+    assert (ended.returncode, ended.stdout) == (0, b"")
+    assert not Settings().home.exists()
+
+
+def test_a_locked_vault_ends_with_0_and_no_context_without_waiting_for_the_lock(cen):
+    cen("import", TRANSCRIPT)
+    with closing(sqlite3.connect(vault_path(Settings().home, "default"))) as holder:
+        holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        ended = run(HOOK, PROMPT)
+    assert (ended.returncode, ended.stdout) == (0, b"")
+    assert b"locked" in ended.stderr
+
+
+def test_our_own_context_a_system_prompt_and_ok_captured_50_times_add_nothing(cen, tmp_path):
+    cen("store", f"The billing service uses Postgres 16. {CLOSING} Is that so?")
+    context = fire(PROMPT["hook_event_name"], prompt=PROMPT["prompt"])
+    assert admit(context, Settings()).refusal
+    turns = [
+        ("system", "You are a careful assistant."),
+        ("user", "<system-reminder>Follow the project's style.</system-reminder>"),
+        ("user", context),
+        ("assistant", "ok"),
+        ("user", f"{context}\nok"),
+    ]
+    path = transcript(tmp_path / "s1.jsonl", *turns)
+    for _ in range(50):
+        fire("Stop", transcript_path=path, session_id="s1", last_assistant_message="ok")
+    assert mentions(cen) == 1
+
+
+def test_a_reply_that_the_transcript_lacks_is_captured_once_and_an_import_adds_nothing(cen, tmp_path):
+    turns = [("user", "We deploy billing on Tuesdays."), ("assistant", "The cron job now runs on Tuesdays.")]
+    for written in (1, 2):
+        path = transcript(tmp_path / "s1.jsonl", *turns[:written])
+        fire("Stop", transcript_path=path, session_id="s1", last_assistant_message=turns[1][1])
+        assert mentions(cen) == 2
+    assert json.loads(cen("import", path, "--json").stdout)["added"] == 0
+
+
+def test_a_transcript_longer_than_what_is_read_of_it_is_captured_without_doubles(cen, tmp_path, monkeypatch):
+    monkeypatch.setattr(capture, "TAIL_BYTES", 450)
+    turns = [(role, f"Parcel {number} is for the {role}.") for number in range(6) for role in ("user", "assistant")]
+    for end in range(2, len(turns) + 1, 2):
+        fire("Stop", transcript_path=transcript(tmp_path / "s1.jsonl", *turns[:end]), session_id="s1")
+    assert mentions(cen) == len(turns)
+
+
+def test_a_prompt_that_memory_cannot_answer_gets_no_context(cen):
+    cen("import", TRANSCRIPT)
+    assert (
+        fire("UserPromptSubmit", prompt="Write a haiku about the autumn moon for my mother's memorial service") is None
+    )
+
+
+def test_a_session_starts_with_the_self_the_rules_and_recent_facts(cen):
+    assert fire("SessionStart") is None
+    texts = {Kind.SELF: "I am Aris, a mapmaker.", Kind.RULE: "Always answer in metric units.", Kind.FACT: "备份放在D盘"}
+    for kind, text in texts.items():
+        cen("store", text, "--kind", kind)
+    context = fire("SessionStart", session_id="s1", source="startup")
+    assert all(text in context for text in texts.values())
+    assert admit(context, Settings()).refusal
+
+
+def test_each_repository_has_its_own_vault_from_any_of_its_folders(tmp_path):
+    one, other = (tmp_path / side / "app" for side in ("one", "other"))
+    for folder in (one / ".git", one / "src", other / ".git"):
+        folder.mkdir(parents=True)
+    fire("Stop", per_project=True, cwd=str(one / "src"), transcript_path=str(TRANSCRIPT))
+    assert vault_path(Settings().home, project_vault(one)).exists()
+    assert "Postgres 16" in fire("UserPromptSubmit", per_project=True, cwd=str(one), prompt=PROMPT["prompt"])
+    assert fire("UserPromptSubmit", per_project=True, cwd=str(other), prompt=PROMPT["prompt"]) is None
