@@ -9,7 +9,8 @@ from pydantic import PositiveFloat
 from cen_core import keeper
 from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
 from cen_core.clock import to_seconds
-from cen_core.cognition import concepts, context, edges, observe, trace, turns
+from cen_core.cognition import concepts, context, crossings, edges, observe, trace, turns
+from cen_core.cognition.psilang import running
 from cen_core.cognition.sleep import night
 from cen_core.errors import InputError
 from cen_core.governance import forgetting, gates
@@ -190,6 +191,18 @@ class Vault:
         """Return the memories with the highest Born probability. Raise ModelError if the embedder is not there."""
         async with self._use() as replica:
             return await observe.observe(replica, query, top_k)
+
+    @validated
+    async def crossings(self, query: QueryText = "", *, top_k: TopK = 5) -> crossings.Crossings:
+        """Return memories of other domains that are built like a text, a memory's id or else the latest memories."""
+        async with self._use() as replica:
+            return await crossings.crossings(replica, query, top_k)
+
+    @validated
+    async def run(self, program: Content) -> running.Ran:
+        """Run a PsiLang program, all of it or none. An error gives its line and column."""
+        async with self._use() as replica:
+            return await running.run(replica, program)
 
     @validated
     async def sleep(

@@ -10,6 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from cen_core.errors import CenError
+from cen_server.context import handlers
 from cen_tools.replies import dumps
 from cen_tools.tool import Tool
 from cen_tools.toolbox import Permit, Toolbox
@@ -52,6 +53,7 @@ def build(toolbox: Toolbox) -> Server[Any]:
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        **handlers(toolbox, permit_of),
     )
 
 

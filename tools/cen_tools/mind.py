@@ -82,4 +82,36 @@ SLEEP = Tool(
     arguments={"dry_run": "Report what would change, and write nothing.", "undo": "Take back the last sleep."},
 )
 
-TOOLS = (CONTEXT, TRACE, CAUSAL_LEARN, OBSERVE, SLEEP)
+CROSSINGS = Tool(
+    name="thought_detect_crossings",
+    title="Find analogies",
+    description=(
+        "Find memories from other domains that are built like a situation, with the `mapping` between their parts. Call"
+        " it when a problem may resemble one that was met elsewhere. It is heuristic: check the mapping."
+    ),
+    method="crossings",
+    arguments={
+        "query": "What acts on what, in plain clauses, or a memory's id. Omit to start from the latest memories.",
+        "top_k": "How many results.",
+    },
+    read_only=True,
+    idempotent=True,
+)
+
+PSILANG = Tool(
+    name="psilang_run",
+    title="Run PsiLang",
+    description=(
+        "Make several linked writes that must succeed together or not at all. One statement a line:\n"
+        'a = learn("The disk filled up", tags=["ops"])\n'
+        'b = learn("Logs now rotate daily", caused_by=a)\n'
+        'near = observe("log retention", top_k=3)\n'
+        'entangle(b, near, relation="concerns")\n'
+        "amplify(b)\n"
+        "learn takes the arguments of memory_safe_store; amplify raises in rank. An id can stand for a name."
+    ),
+    method="run",
+    arguments={"program": "Up to 100 calls.", "max_bytes": "The size of the reply."},
+)
+
+TOOLS = (CONTEXT, TRACE, CAUSAL_LEARN, OBSERVE, CROSSINGS, SLEEP, PSILANG)

@@ -9,7 +9,7 @@ import typer
 
 from cen_core.errors import CenError
 
-GROUPS = ("serving", "page", "hosts", "memories", "exchange", "vaults", "security", "tokens", "syncing")
+GROUPS = ("serving", "page", "hosts", "memories", "mind", "exchange", "vaults", "security", "tokens", "syncing")
 """The modules of this package that each have an `app` with some commands."""
 
 

@@ -1,0 +1,120 @@
+"""The four verbs. Each adds to a transaction and gives ids, for later statements to use."""
+
+import time as clock
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
+from cen_core.clock import to_seconds
+from cen_core.cognition import edges, observe
+from cen_core.cognition.transaction import Transaction
+from cen_core.cognition.turns import live_session
+from cen_core.errors import InputError
+from cen_core.governance import gates
+from cen_core.inputs import Content, Name, NameList, Phrase, Share, When, validated
+from cen_core.records import CAUSES, DERIVED_FROM, QUOTES, Judgement, Link, Relation, Strength
+from cen_core.retrieval import embedding
+from cen_core.retrieval.index import Index
+
+VERBS = ("learn", "entangle", "observe", "amplify")
+
+_DECAY = 0.5
+_MOST = 20
+"""Of results, pairs and edges in one call, so that its report fits a reply."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    ids: list[str]
+    report: Callable[[Index], dict[str, Any]] = field(default=lambda _: {})
+    """Given the index once the program is in it, returns what else there is to say."""
+
+
+class Verbs:
+    """Each raises InputError if it cannot be done, and `observe` ModelError if there is no embedder."""
+
+    def __init__(self, writes: Transaction) -> None:
+        self._writes, self._replica = writes, writes.replica
+        self._session = live_session(writes.indexes[0].ledger)
+
+    @validated
+    async def learn(
+        self,
+        content: Content,
+        *,
+        kind: Kind = Kind.FACT,
+        speaker: Name | None = None,
+        session: Name | None = None,
+        time: When | None = None,
+        confidence: Share = DEFAULT_CONFIDENCE,
+        tags: NameList = (),
+        source: Name | None = None,
+        about: Name | None = None,
+        replaces: NameList = (),
+        caused_by: NameList = (),
+        expires: When | None = None,
+    ) -> Outcome:
+        zone = self._replica.settings.timezone
+        said = to_seconds(time, zone)
+        causes = dict.fromkeys(self._writes.require(each, "caused_by").atom.id for each in caused_by)
+        draft = Mention(
+            id="",
+            atom=Atom(kind, speaker, content),
+            origin=Origin.STORE,
+            time=clock.time() if said is None else said,
+            session=session or (self._session if kind is Kind.WORKING else None),
+            source=source,
+            tags=tuple(dict.fromkeys(tags)),
+            confidence=confidence,
+            about=about,
+            expires=to_seconds(expires, zone, end_of_day=True),
+        )
+        decided = await self._writes.plan(draft, replaces)
+        if decided.refusal:
+            raise InputError("; ".join(decided.refusal.reasons) + ".")
+        atom = decided.mention.atom.id
+        self._writes.add(*decided.records, *(Link(source=c, target=atom, relation=CAUSES) for c in causes if c != atom))
+        return Outcome([atom], lambda index: {"stored": gates.report(index, decided)})
+
+    @validated
+    async def entangle(
+        self, cause: NameList, effect: NameList, relation: Name = CAUSES, *, confidence: Share = DEFAULT_CONFIDENCE
+    ) -> Outcome:
+        causes, effects = (
+            dict.fromkeys(self._writes.require(each, name).atom.id for each in ids)
+            for ids, name in ((cause, "cause"), (effect, "effect"))
+        )
+        pairs = [(one, other) for one in causes for other in effects if one != other]
+        if not 0 < len(pairs) <= _MOST:
+            raise InputError(f"it must join from 1 to {_MOST} pairs of different memories, and has {len(pairs)}.")
+        learned = [await edges.relate(self._writes, *pair, relation, confidence) for pair in pairs]
+        return Outcome(list(effects), lambda index: {"edges": [edges.counted(index.ledger, each) for each in learned]})
+
+    @validated
+    async def observe(self, query: Phrase, top_k: Annotated[int, Field(ge=1, le=_MOST)] = 5) -> Outcome:
+        vector = (await embedding.embed(self._replica, [("query", query)]))[0]
+        await self._writes.embed()
+        judgements = (each for each in self._writes.records if isinstance(each, Judgement))
+        replaced = {each.old for each in judgements if each.relation is Relation.REPLACES}
+        observed = observe.measure(self._writes.indexes, vector, top_k, replaced)
+        return Outcome([each.id for each in observed.results], lambda _: {"observed": observed})
+
+    @validated
+    async def amplify(self, memories: NameList, by: Annotated[float, Field(gt=0, le=1)] = 0.5) -> Outcome:
+        """Raise the memories in rank, and half as far those that an edge joins to them, by its confidence."""
+        ledgers = [index.ledger for index in self._writes.indexes]
+        gains = {self._writes.require(each, "memories").atom.id: by for each in memories}
+        for atom in (named := list(gains)):
+            for edge in (edge for ledger in ledgers for edge in ledger.graph.touching(atom)[-_MOST:]):
+                other = edge.other(atom)
+                if edge.relation not in (DERIVED_FROM, QUOTES) and any(e.find(other) is not None for e in ledgers):
+                    gains[other] = max(gains.get(other, 0), by * _DECAY * edge.confidence)
+        strengths = {}
+        for atom, gain in gains.items():
+            known = ledgers[1].strengths.get(atom) or ledgers[0].strengths.get(atom)
+            strengths[atom] = round(min(1, max(known.value if known else 0, 0) + gain), 3)
+        self._writes.add(*(Strength(atom=atom, value=value) for atom, value in strengths.items()))
+        return Outcome(named, lambda _: {"strengths": dict(list(strengths.items())[:_MOST])})

@@ -1,0 +1,78 @@
+"""The commands that consolidate a vault and run a PsiLang program."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cen_core.errors import InputError
+from cen_server.cli.memories import show
+from cen_server.cli.options import JsonOption, VaultOption, printable, run
+
+if TYPE_CHECKING:
+    from cen_core.cognition.sleep.night import Slept
+    from cen_core.engine import Engine
+
+app = typer.Typer()
+
+_COUNTS = ("changes", "judged", "conflicts", "linked", "strengthened", "faded")
+
+
+@app.command()
+def sleep(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the last sleep.")] = False,
+    minutes: Annotated[float, typer.Option(min=0.001, help="Stop after this long. The next run goes on.")] = 10,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Judge the backlog, settle what recurs into facts, and raise or lower ranks. It deletes nothing."""
+    from cen_core.models.jobs import Role
+
+    async def job(engine: "Engine") -> "Slept":
+        return await engine.vault(vault).sleep(dry_run=dry_run, undo=undo, seconds=60 * minutes)
+
+    report = run(job, *(() if undo else (Role.EMBEDDER, Role.JUDGE)))
+    if not show(report, as_json):
+        return
+    lines = [f"settled {each.id}: {each.content}" for each in report.settled]
+    lines += (f"outdated {each}" for each in report.outdated)
+    counts = ", ".join(f"{name} {getattr(report, name)}" for name in _COUNTS)
+    lines.append(f"records taken back: {report.changes}" if report.undone else counts)
+    lines += [f"concepts: {', '.join(report.concepts)}"] if report.concepts else []
+    lines += report.notes
+    lines += ["This was a dry run: nothing was written."] if dry_run else []
+    lines += [] if report.finished else ["It is not finished."]
+    print(*map(printable, lines), sep="\n")
+
+
+@app.command("run")
+def run_program(
+    file: Annotated[Path, typer.Argument(help="A PsiLang program in UTF-8, or - for standard input.")],
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run a PsiLang program as one transaction."""
+    from cen_core.inputs import MAX_CONTENT
+    from cen_core.models.jobs import Role
+
+    try:
+        with sys.stdin.buffer if file == Path("-") else file.open("rb") as stream:
+            data = stream.read(4 * MAX_CONTENT + 1)
+        if len(data) > 4 * MAX_CONTENT:
+            raise InputError(f"{file} is too long: a program may have {MAX_CONTENT} characters.")
+        program = data.decode("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{file} cannot be read as text in UTF-8: {error}") from error
+    ran = run(lambda engine: engine.vault(vault).run(program), Role.EMBEDDER, Role.JUDGE)
+    for step in ran.steps if show(ran, as_json) else ():
+        print(f"line {step.line}: {f'{step.name} = ' if step.name else ''}{step.verb} {' '.join(step.ids)}")
+        for each in step.observed.results if step.observed else ():
+            print(f"    {each.probability:.3f} {printable(each.passage)}")
+        for replaced in step.stored.replaced if step.stored else ():
+            print(f"    replaces {replaced}")
+        for conflict in step.stored.conflicts if step.stored else ():
+            print(f"    conflicts with {conflict.id}: {printable(conflict.content)}")
+        if degraded := (step.stored and step.stored.degraded) or (step.observed and step.observed.degraded):
+            typer.echo(f"cen-memory: line {step.line}: {degraded}", err=True)

@@ -1,0 +1,124 @@
+import pytest
+
+from cen_core.language.causes import stated_causes
+
+TURN = "laap_after_turn"
+CHAINS = {
+    "Why did we drop DynamoDB?": [
+        "Our biggest customer requires all data to stay in the EU.",
+        "Because the customer requires data in the EU, we decided to host in Frankfurt.",
+        "We host in Frankfurt, so we chose Hetzner as the provider.",
+        "We dropped DynamoDB because we chose Hetzner.",
+    ],
+    "我们为什么推迟了发布会？": [
+        "上游工厂的芯片缺货。",
+        "因为芯片缺货，我们决定改用国产主板。",
+        "由于改用国产主板，驱动程序要全部重写。",
+        "驱动程序要重写，所以我们推迟了发布会。",
+    ],
+}
+OTHERS = [
+    "We dropped the intern's laptop on the stairs.",
+    "The canteen serves soup on Mondays.",
+    "发布会的海报是蓝色的。",
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "stated"),
+    [
+        ("We left because the rent rose.", [("the rent rose", "We left")]),
+        ("Due to the strike, trains stopped.", [("the strike", "trains stopped")]),
+        ("The rent rose, so we left.", [("The rent rose", "we left")]),
+        ("The rent rose. That's why we left.", [("The rent rose.", "we left")]),
+        ("Therefore we left.", [("", "we left")]),
+        ("因为房租涨了，所以我们搬家了。", [("房租涨了", "我们搬家了")]),
+        ("我们搬家是因为房租涨了", [("房租涨了", "我们搬家")]),
+        ("It was so good. I have lived here since 2019.", []),
+        ("I bought a desk so I can work at home.", []),
+        ("Did we leave because the rent rose?", []),
+        ("We left not because the rent rose.", []),
+        ("我们搬家不是因为房租涨了", []),
+    ],
+)
+def test_a_stated_cause_is_told_from_its_effect(text, stated):
+    assert stated_causes(text) == stated
+
+
+@pytest.mark.parametrize("question", CHAINS)
+async def test_a_chain_of_decisions_from_several_sessions_comes_back_whole(connect, embedding, tell, question):
+    async with connect(embedding) as host:
+        await tell(host, *OTHERS, month="2026-02")
+        chain = await tell(host, *CHAINS[question])
+        traced = await host.call("cen_memory_trace", id=chain[-1])
+        found = await host.call("cen_memory_retrieve_v2", query=question)
+    assert [(each["id"], each["depth"]) for each in traced["causes"]] == list(zip(chain[2::-1], (1, 2, 3), strict=True))
+    assert set(chain) <= {each["id"] for each in found["results"]}
+
+
+async def test_a_cause_in_other_words_is_linked_by_meaning(connect, embedding, tell):
+    async with connect(embedding) as host:
+        *_, cause = await tell(host, *OTHERS, "The landlord raised the rent again.")
+        reply = await host.call(TURN, messages=["We are moving out because the rent went up."])
+    assert reply["causes"] == [{"cause": cause, "effect": reply["ids"][0]}]
+
+
+async def test_two_effects_of_one_cause_are_not_linked_to_each_other(connect, plain, tell):
+    async with connect(plain) as host:
+        cause, _ = await tell(host, "The night bus was cancelled.", "I walked because the night bus was cancelled.")
+        reply = await host.call(TURN, messages=["Ann took a taxi because the night bus was cancelled."])
+        unnamed = await host.call(TURN, messages=["I stayed in because my knee hurts."])
+    assert [each["cause"] for each in reply["causes"]] == [cause]
+    assert "causes" not in unnamed
+
+
+async def test_a_turn_that_begins_with_so_is_the_effect_of_the_one_before(connect, plain):
+    async with connect(plain) as host:
+        reply = await host.call(TURN, messages=["The vendor doubled its prices.", "So we are building our own."])
+    assert reply["causes"] == [dict(zip(("cause", "effect"), reply["ids"], strict=True))]
+
+
+async def test_my_cause_is_not_another_speakers_memory(connect, plain, tell):
+    async with connect(plain) as host:
+        await tell(host, "I broke my left ankle.", speaker="Ann")
+        reply = await host.call(TURN, messages=[{"content": "I quit because I broke my left ankle.", "speaker": "Bob"}])
+    assert "causes" not in reply
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("Remember that the gate code changes monthly", "asks to be remembered"),
+        ("记住周五要交报销单", "asks to be remembered"),
+        ("We decided to go with Postgres", "a decision"),
+        ("The standup is not at 9, it is at 10", "a correction"),
+        ("Aris was built in Lorry's garage in Wuhan", "about the self"),
+        ("I am allergic to shellfish and penicillin", "about the speaker"),
+    ],
+)
+async def test_a_salient_turn_stands_out_from_small_talk(connect, plain, store, text, reason):
+    async with connect(plain) as host:
+        await store(host, "I am Aris, and Lorry is my maker", kind="self")
+        await store(host, "The standup is at 9")
+        reply = await host.call(TURN, messages=["That looks really good to me", text, "What do you think of it?"])
+    assert [each["id"] for each in reply["salient"]] == [reply["ids"][1]]
+    assert reason in reply["salient"][0]["reasons"]
+
+
+async def test_what_was_said_before_is_not_new(connect, plain):
+    async with connect(plain) as host:
+        first = await host.call(TURN, messages=["I am allergic to shellfish and penicillin"], session="a")
+        again = await host.call(TURN, messages=["I'm allergic to penicillin and shellfish"], session="b")
+    assert "new" in first["salient"][0]["reasons"]
+    assert "salient" not in again
+
+
+async def test_the_focus_follows_the_session(connect, plain):
+    async with connect(plain) as host:
+        first = await host.call(TURN, messages=["The invoice is late", "Resend the invoice"], session="a")
+        later = await host.call(TURN, messages=[f"{word} the garden" for word in ("Weed", "Dig", "Mow")], session="a")
+        other = await host.call(TURN, messages=["Book the dentist"], session="b")
+        context = await host.call("cen_memory_context", session="a")
+    assert (first["focus"][0], later["focus"][0]) == ("invoice", "garden")
+    assert sorted(other["focus"]) == ["Book", "dentist"]
+    assert context["focus"][0] == "garden"
