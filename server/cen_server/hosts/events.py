@@ -26,6 +26,7 @@ Within = Callable[[float, str], AbstractContextManager[None]]
 
 _MEMORIES = 3
 _ANSWERABLE = 0.3
+_SHARE_OF_BEST = 0.5  # The best result's score is `answerable`.
 _QUERY_CHARACTERS = 2000
 _MEMORY_BYTES = 900
 _START_BYTES = 6000
@@ -84,8 +85,9 @@ async def _for_prompt(vault: Vault, event: dict[str, Any]) -> str | None:
     if not prompt:
         return None
     found = await vault.retrieve(prompt[:_QUERY_CHARACTERS], top_k=_MEMORIES + 2)
+    close = (each for each in found.results if (each.score or 1) >= _SHARE_OF_BEST * found.answerable)
     # Nobody asked for these, so a text that gives orders is not put before the agent.
-    results = [each for each in found.results if each.content != prompt and not each.gives_orders][:_MEMORIES]
+    results = [each for each in close if each.content != prompt and not each.gives_orders][:_MEMORIES]
     if found.answerable < _ANSWERABLE or not results:
         return None
     lead = "Memories that may bear on this prompt" + (" (found by keyword)" if found.degraded else "")

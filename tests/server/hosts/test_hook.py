@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import shlex
@@ -8,6 +9,7 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from cen_core import Kind, Settings
 from cen_core.exchange import capture
@@ -15,7 +17,7 @@ from cen_core.governance.intake import CLOSING, admit
 from cen_core.storage.database import BUSY_SECONDS
 from cen_core.storage.sqlite import vault_path
 from cen_server.hosts.events import answer
-from cen_server.hosts.places import hooks_file
+from cen_server.hosts.places import Host, hooks_file, servers_file
 from cen_server.hosts.projects import project_vault
 
 TRANSCRIPT = Path(__file__).parents[2] / "core/exchange/samples/claude-code.jsonl"
@@ -139,3 +141,13 @@ def test_each_repository_has_its_own_vault_from_any_of_its_folders(tmp_path):
     assert vault_path(Settings().home, project_vault(one)).exists()
     assert "Postgres 16" in fire("UserPromptSubmit", per_project=True, cwd=str(one), prompt=PROMPT["prompt"])
     assert fire("UserPromptSubmit", per_project=True, cwd=str(other), prompt=PROMPT["prompt"]) is None
+
+
+async def test_the_installed_server_shares_the_projects_vault_with_the_hooks(cen, tmp_path):
+    cen("install", "claude-code", "--hooks", "--vault-per-project")
+    entry = json.loads(servers_file(Host.CLAUDE_CODE).read_bytes())["mcpServers"]["cen-memory"]
+    server = StdioServerParameters(command=entry["command"], args=entry["args"], env=entry["env"], cwd=tmp_path)
+    async with Client(server) as client:
+        await client.call_tool("memory_safe_store", {"content": "The billing service uses Postgres 16."})
+    context = await asyncio.to_thread(fire, "SessionStart", per_project=True, cwd=str(tmp_path))
+    assert "Postgres 16" in context
