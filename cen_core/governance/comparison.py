@@ -8,7 +8,7 @@ import numpy as np
 from cen_core.atom import Mention
 from cen_core.columns import Floats
 from cen_core.errors import ModelError
-from cen_core.governance.rules import clash_of, corrects
+from cen_core.governance.rules import clash_of, corrects, may_correct
 from cen_core.governance.statements import Statement, neighbours, statements
 from cen_core.language.tokens import fold
 from cen_core.models.jobs import Pair, Role
@@ -26,6 +26,8 @@ AGREES = 0.5
 BEFORE_REPLY = 3
 """How many pairs of sentences are judged while a caller waits."""
 
+_WHILE_WAITING = 8
+"""How many statements of a long text are compared while a caller waits."""
 _MOST_PAIRS = 24
 _FOR_EACH_STATEMENT = 3
 _NEAR = 0.25
@@ -68,7 +70,7 @@ class Comparison:
 def by_rules(index: Index, mention: Mention) -> Comparison:
     """Compare with the memories that share its words. It needs no model."""
     standing, found = Standing(index.ledger), Comparison()
-    for own in statements(mention):
+    for own in [each for each in statements(mention) if may_correct(each.text)][:_WHILE_WAITING]:
         _apply_rules(found, own, neighbours(index, standing, own, None), as_claim=False)
     return found
 
@@ -79,8 +81,8 @@ async def compare(replica: Replica, mention: Mention, *, waiting: bool, as_claim
     A claim is compared with what held at its time, and with what was outdated by then. Where a model is not there, a
     waiting caller gets the rules' findings and the cause; otherwise ModelError is raised.
     """
-    index, found, owns = replica.state.index, Comparison(), statements(mention)
-    if not owns or not len(index):
+    index, found, owns = replica.state.index, Comparison(), statements(mention)[: _WHILE_WAITING if waiting else None]
+    if not owns or (as_claim and not len(index)):
         return found
     vectors: Sequence[Floats | None] = [None] * len(owns)
     try:

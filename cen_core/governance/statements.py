@@ -1,6 +1,7 @@
 """The sentences of a memory that assert something, and which other memories' sentences to compare them with."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -54,11 +55,15 @@ class Statement:
 def statements(mention: Mention, part: str | None = None) -> list[Statement]:
     """Return the statements of a mention, or of a part of its text. Questions and chatter are none."""
     content = mention.atom.content
-    texts = [text for text in sentences(part or content) if not (Cue.QUESTION.search(text) or is_chatter(text))]
-    if len(texts) > MOST_STATEMENTS:
-        texts = sorted(texts, key=lambda text: not Cue.UPDATE.search(text))[:MOST_STATEMENTS]
+    texts = _asserting(part or content)
     whole = len(texts) == 1 and (part is None or part == content.strip())
     return [Statement(mention, text, whole) for text in texts]
+
+
+@lru_cache(maxsize=256)
+def _asserting(text: str) -> list[str]:
+    found = [each for each in dict.fromkeys(sentences(text)) if not (Cue.QUESTION.search(each) or is_chatter(each))]
+    return sorted(found, key=lambda each: not Cue.UPDATE.search(each))[:MOST_STATEMENTS]
 
 
 def neighbours(

@@ -3,6 +3,7 @@
 There are three kinds of edge: `follows` between turns, the links of the graph, and a rare name that two memories share.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from cen_core.columns import NONE, Floats, Rows
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import name_terms
-from cen_core.records import CAUSES, DERIVED_FROM, QUOTES
+from cen_core.records import CAUSES, CITES, DERIVED_FROM, QUOTES
 from cen_core.retrieval.hybrid import Recall, Signals, best
 from cen_core.retrieval.index import Trait
 
@@ -41,6 +42,7 @@ class Spread:
         self._recall, self._index = recall, recall.index
         index, seeds = recall.index, recall.seeds[:_SEEDS]
         self._amplitudes = recall.fused(seeds)
+        self._cited: defaultdict[int, float] = defaultdict(float)
         self._links = self._along_links(seeds)
         self._ways: list[tuple[Floats, Rows, str]] = []
         after = index.after(seeds)
@@ -51,10 +53,13 @@ class Spread:
     def signals(self, rows: Rows, counts: Floats) -> Signals:
         """Return L2's signals for the candidates, whose counts of the query's terms are given."""
         self._atoms, self._own = self._index.atom[rows], self._recall.fused(rows)
-        linked = np.zeros(len(rows))
+        linked, cited = np.zeros((2, len(rows)))
         for place in np.flatnonzero(np.isin(self._atoms, list(self._links))) if self._links else ():
             linked[place] = self._links[self._atoms[place]].amplitude
-        return self._follows(rows, counts) | self._hops(rows, counts) | {"linked": (linked - self._own).clip(min=0)}
+            cited[place] = self._cited[self._atoms[place]]
+        # What several of the best matches cite, and matches well itself, is their source.
+        by_links = {"linked": (linked - self._own).clip(min=0), "cited": np.tanh(cited / 2) * self._own}
+        return self._follows(rows, counts) | self._hops(rows, counts) | by_links
 
     def via(self, place: int) -> Reach | None:
         """Return the edge that brought a candidate most, if that is more than its own match gave it."""
@@ -129,8 +134,10 @@ class Spread:
                 for edge in ledger.graph.touching(atom_id)[-_WIDEST:]:
                     to_cause = why and edge.relation == CAUSES and edge.target == atom_id
                     other = ledger.find(edge.other(atom_id))
-                    if other is None or other == came_from.get(atom) or edge.relation in _PROVENANCE:
+                    if other is None or edge.relation in _PROVENANCE or (depth and other == came_from.get(atom)):
                         continue
+                    if depth == 0 and (edge.relation, edge.source) == (CITES, atom_id):
+                        self._cited[other] += amplitude
                     passed = amplitude * (edge.confidence**0.25 * _CAUSE_DECAY if to_cause else edge.confidence * DECAY)
                     if (to_cause or depth < DEPTH) and (other not in reached or passed > reached[other].amplitude):
                         reached[other], came_from[other] = Reach(passed, atom, edge.relation), atom

@@ -64,7 +64,7 @@ async def embed_some(replica: Replica) -> bool:
         return True
     async with replica.lease() as granted:
         if granted:
-            await _embed(replica, state, uncached, (), background=True)
+            await _embed(replica, state, await _look_up(replica, state, uncached), (), background=True)
         return granted
 
 

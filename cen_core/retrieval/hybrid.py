@@ -13,6 +13,7 @@ Signals = dict[str, Array]
 
 _NAMES_OR_VALUES = r"(?<=[a-z] )[A-Z][a-z]|[A-Z]{2}|\d{4}|[A-Za-z][-_./]\w|[a-z][A-Z]"
 _TYPICAL_SPREAD = 0.4
+_JUST_OUTSIDE = 0.7
 _TOLD_WITHIN = 7 * DAY
 
 
@@ -79,7 +80,7 @@ class Recall:
         since, until = self.query.window
         moments = self.index.moments(rows)
         lateness: Floats = (moments - until).clip(min=0) / _TOLD_WITHIN + (since - moments).clip(min=0) / DAY
-        return np.exp(-lateness)
+        return np.where(lateness > 0, _JUST_OUTSIDE * np.exp(-lateness), 1)
 
     def dated(self, rows: Rows) -> Floats:
         """Return the share of the time that each passage speaks of which lies in the query's window, softened."""

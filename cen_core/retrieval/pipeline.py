@@ -19,7 +19,7 @@ from cen_core.retrieval.answerable import answerable
 from cen_core.retrieval.filters import Filters
 from cen_core.retrieval.index import Index, spoken
 from cen_core.retrieval.query import Query, parse
-from cen_core.retrieval.ranking import L1, L4, POOL, Ranking, Stopwatch, rank, shipped_weights
+from cen_core.retrieval.ranking import L1, L4, POOL, Ranking, Stopwatch, rank
 from cen_core.retrieval.results import Candidate, describe, result
 from cen_core.retrieval.selection import Selection
 from cen_core.standing import Standing
@@ -28,7 +28,7 @@ Order = Literal["relevance", "time"]
 
 _DEEP_PASSAGES = 25
 _DEEP_WEIGHT = 0.45
-_UNANSWERED = 0.3
+_UNANSWERED = 0.4
 _UNRELATED = 0.03
 _FEW = 3
 
@@ -143,7 +143,7 @@ async def _read_closely(replica: Replica, ranking: Ranking) -> dict[int, float]:
 
 def _conclude(ranking: Ranking, chosen: Selection, standing: Standing, request: Request) -> Retrieved:
     index = ranking.recall.index
-    likelihood = answerable(ranking, np.array(chosen.places, int), shipped_weights())
+    likelihood = answerable(ranking, np.array(chosen.places, int))
     served = list(chosen.served.values())[: _FEW if likelihood < _UNRELATED and not request.exhaustive else None]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:

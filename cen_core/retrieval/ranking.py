@@ -66,6 +66,7 @@ class Ranking:
     rows: Rows
     counts: Floats
     in_dialogue: Mask
+    weights: Weights
     signals: dict[str, Signals] = field(default_factory=dict)
     shares: dict[str, Floats] = field(default_factory=dict)
 
@@ -73,9 +74,9 @@ class Ranking:
     def scores(self) -> Floats:
         return sum(self.shares.values(), np.zeros(len(self.rows)))
 
-    def add(self, layer: str, signals: Signals, weights: Weights) -> None:
+    def add(self, layer: str, signals: Signals) -> None:
         self.signals[layer] = signals
-        self.shares[layer] = weights.score(signals, self.in_dialogue)
+        self.shares[layer] = self.weights.score(signals, self.in_dialogue)
 
     def order(self) -> Rows:
         """Return the places in `rows` of each atom's best passage, the best first and, of equals, the latest."""
@@ -108,17 +109,17 @@ def rank(
             rows = np.union1d(rows, spread.rows if allowed is None else spread.rows[allowed[spread.rows]])
     with stopwatch(L1):
         in_dialogue = (index.before(rows) != NONE) | (index.after(rows) != NONE)
-        ranking = Ranking(recall, spread, rows, recall.postings.table(rows), in_dialogue)
+        ranking = Ranking(recall, spread, rows, recall.postings.table(rows), in_dialogue, weights)
         if not len(rows):
             return ranking
-        ranking.add(L1, hybrid.signals(recall, rows), weights)
+        ranking.add(L1, hybrid.signals(recall, rows))
         if strengths := index.ledger.strengths:
             known = (strengths.get(index.ledger.atoms.ids[atom]) for atom in index.atom[rows].tolist())
             ranking.shares[L1] += _STRENGTH * np.array([each.value if each else 0 for each in known])
     if spread:
         with stopwatch(L2):
-            ranking.add(L2, spread.signals(rows, ranking.counts), weights)
+            ranking.add(L2, spread.signals(rows, ranking.counts))
     if refine:
         with stopwatch(L3):
-            ranking.add(L3, quantum.signals(recall, rows, ranking.counts, ranking.scores), weights)
+            ranking.add(L3, quantum.signals(recall, rows, ranking.counts, ranking.scores))
     return ranking

@@ -42,7 +42,7 @@ class Selection:
         self._centred = {layer: share - share.mean() for layer, share in ranking.shares.items()}
         recall, signals = ranking.recall, ranking.signals[L1]
         self._matches = (recall.coverage(ranking.counts) >= _SOME_WORDS) | (recall.similarity(ranking.rows) >= NOISE)
-        self._matches |= with_noise
+        self._matches |= with_noise or 3 * (ranking.counts > 0).sum(1) >= max(len(recall.query.terms), 1)
         if recall.vector is None:
             self._matches |= signals["bm25"] > 0
         self._in_time = np.maximum(signals["said_in_window"], signals["dated_in_window"])

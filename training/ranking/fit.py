@@ -27,8 +27,8 @@ PENALTY = 3e-4
 ALIKE = 3
 """How much more a difference between a signal's two weights is penalised than their size."""
 
-# No set has causal links or enough "why" questions to fit these on.
-FIXED = {"linked": (9.0, 9.0), "cause_asked": (0.4, 0.4)}
+# No set has links or enough "why" questions to fit these on.
+FIXED = {"linked": (9.0, 9.0), "cited": (8.0, 8.0), "cause_asked": (0.4, 0.4)}
 # A signal counts in the direction of its meaning, and what a passage shows whatever the query may only break ties.
 FREE = (0, None)
 BOUNDS = {
@@ -38,6 +38,8 @@ BOUNDS = {
     "has_name": (0, 0.5),
     "first_person": (0, 0.3),
 }
+# The standalone sets carry no dates, so they would teach that the time asked about hardly matters.
+BOUNDS["said_in_window"] = (4, None)
 DIALOGUE_ONLY = {"novelty", "answers", "continues", "window", "session"}
 ANSWERABLE_BOUNDS = {"bias": (None, None), "size": (None, 0), "terms": (None, None), "unknown_terms": (None, 0)}
 

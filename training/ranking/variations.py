@@ -3,6 +3,8 @@
 import random
 import re
 
+from cen_core.language.tokens import terms
+
 _FOREIGN = 40
 
 
@@ -32,8 +34,12 @@ def small(row: dict, seed: int) -> list[dict]:
     """Return two vaults of a few memories for one of the questions: one with its evidence, and one without."""
     chance = random.Random(seed)
     question = chance.choice([each for each in row["questions"] if each["evidence"]])
-    others = [turn["id"] for turn in row["turns"] if turn["id"] not in question["evidence"]]
-    noise = chance.sample(others, min(len(others), chance.choice([1, 2, 4, 10, 30])))
+    others = [turn for turn in row["turns"] if turn["id"] not in question["evidence"]]
+    chance.shuffle(others)
+    if seed % 2:  # Look-alikes: those that share one word with the question come first.
+        asked = set(terms(question["question"]))
+        others.sort(key=lambda turn: len(asked.intersection(terms(turn["text"]))) != 1)
+    noise = [turn["id"] for turn in others[: chance.choice([1, 2, 4, 10, 30])]]
 
     def vault(kept: list[str], evidence: list[str]) -> dict:
         turns = [turn | {"session": None} for turn in row["turns"] if turn["id"] in kept]
