@@ -14,10 +14,10 @@ from cen_core.errors import InputError, ModelError
 from cen_core.models.jobs import Role
 from cen_core.replica import Replica
 from cen_core.replies import Memory, Retrieved, Verdict
-from cen_core.retrieval import embedding
+from cen_core.retrieval import deep, embedding
 from cen_core.retrieval.answerable import answerable
 from cen_core.retrieval.filters import Filters
-from cen_core.retrieval.index import Index, spoken
+from cen_core.retrieval.index import Index
 from cen_core.retrieval.query import Query, parse
 from cen_core.retrieval.ranking import L1, L4, POOL, Ranking, Stopwatch, rank
 from cen_core.retrieval.results import Candidate, describe, result
@@ -26,8 +26,6 @@ from cen_core.standing import Standing
 
 Order = Literal["relevance", "time"]
 
-_DEEP_PASSAGES = 25
-_DEEP_WEIGHT = 0.45
 _UNANSWERED = 0.4
 _UNRELATED = 0.03
 _FEW = 3
@@ -86,18 +84,17 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
     wanted, pool = request.offset + request.top_k, max(POOL, 2 * (request.offset + request.top_k))
     gains: dict[int, float] = {}
-    if request.deep:
-        first = _rank(index, query, vector, request, pool, stopwatch)
+    if request.deep and (read := deep.readings(_rank(index, query, vector, request, pool, stopwatch))):
         try:
             with stopwatch("deep"):
-                gains = await _read_closely(replica, first)
+                gains = deep.gains(read, await replica.models.run(Role.RERANKER, list(read.values())))
         except ModelError as error:
             lacks.append(f"not `deep`: {error}")
     # Nothing is awaited from here on, so the index cannot grow under the ranking.
     while True:
         ranking = _rank(index, query, vector, request, pool, stopwatch)
         if gains:
-            ranking.shares["deep"] = np.array([gains.get(row, 0) for row in ranking.rows.tolist()])
+            ranking.raise_by(gains)
         with stopwatch(L4):
             standing = Standing(index.ledger, request.filters.as_of, request.now)
             chosen = Selection(
@@ -129,16 +126,6 @@ def _rank(index: Index, query: Query, vector: Floats | None, request: Request, p
         refine=request.refine,
         stopwatch=watch,
     )
-
-
-async def _read_closely(replica: Replica, ranking: Ranking) -> dict[int, float]:
-    """Return what the cross-encoder adds to the score of each of the best passages."""
-    index, rows = ranking.recall.index, ranking.rows[ranking.order()[:_DEEP_PASSAGES]].tolist()
-    if not rows:
-        return {}
-    texts = [spoken(index.ledger.atom(int(index.atom[row])), index.text(row)) for row in rows]
-    logits = (await replica.models.run(Role.RERANKER, [(ranking.recall.query.text, text) for text in texts]))[:, 0]
-    return dict(zip(rows, (_DEEP_WEIGHT * (logits - logits.min())).tolist(), strict=True))
 
 
 def _conclude(ranking: Ranking, chosen: Selection, standing: Standing, request: Request) -> Retrieved:

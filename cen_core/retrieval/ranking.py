@@ -78,6 +78,10 @@ class Ranking:
         self.signals[layer] = signals
         self.shares[layer] = self.weights.score(signals, self.in_dialogue)
 
+    def raise_by(self, gains: Mapping[int, float]) -> None:
+        """Add what `deep` gives to some rows."""
+        self.shares["deep"] = np.array([gains.get(row, 0) for row in self.rows.tolist()])
+
     def order(self) -> Rows:
         """Return the places in `rows` of each atom's best passage, the best first and, of equals, the latest."""
         index = self.recall.index

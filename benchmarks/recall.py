@@ -1,0 +1,115 @@
+"""Recall of the evidence in the top k, with baselines, the ablation of each layer, and 95% intervals.
+
+    python -m benchmarks.recall locomo.jsonl.gz:10 musique.jsonl.gz:5 --answers answers.db [--deep] [--plot recall.png]
+
+Each set is PATH:K, in the format that `benchmarks/sets.py` describes. The intervals come from resampling the questions.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks import sets
+from benchmarks.published import Published
+from benchmarks.remembering import RememberingRunner
+from cen_core import Settings
+from cen_core.models.jobs import Job, Role
+from cen_core.retrieval.deep import gains, readings
+from cen_core.retrieval.ranking import rank
+from cen_core.retrieval.selection import Selection
+from cen_core.standing import Standing
+
+BASELINES = ("BM25", "Embedding", "The two, fused", "The published pipeline")
+OURS = "cen-memory"
+
+
+def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -> list[dict[str, float]]:
+    """Return, for each question that has evidence, each method's recall."""
+    index, rows = case.index, np.arange(len(case.index))
+    vectors, neighbours = index.vectors.get(rows), np.stack([index.before(rows), index.after(rows)], 1)
+    published = Published([index.text(row) for row in rows], vectors, neighbours)
+    asked = [question for question in case.questions if question.evidence]
+    found = []
+    for question in asked:
+        query, standing = question.query, Standing(index.ledger, now=question.now)
+        # The baselines read the whole query, as they know nothing of speakers.
+        whole = sets.embed(runner, "query", [query.text])[0]
+        bm25, cosines = index.words.scores(index.words.find(query.terms + query.speaker_terms))[:-1], vectors @ whole
+        fused = bm25 / (bm25.max() or 1) + (cosines - cosines.min()) / np.ptp(cosines)
+        ranked = [
+            *(np.argsort(-scores) for scores in (bm25, cosines, fused)),
+            published.search(query.text, whole, k)[0],
+        ]
+        atoms = {
+            name: list(dict.fromkeys(index.atom[each].tolist())) for name, each in zip(BASELINES, ranked, strict=True)
+        }
+        full = rank(index, query, question.vector)
+        rankings = {
+            OURS: full,
+            "without L2": rank(index, query, question.vector, amplify=False),
+            "without L3": rank(index, query, question.vector, refine=False),
+            "without L4": full,
+        }
+        if deep:
+            rankings["with `deep`"] = closer = rank(index, query, question.vector)
+            read = readings(closer)
+            closer.raise_by(gains(read, runner.submit(Job(Role.RERANKER, list(read.values()))).result().rows))
+        for name, ranking in rankings.items():
+            chosen = Selection(ranking, standing, k, guarded=name != "without L4", with_self=False, with_noise=False)
+            atoms[name] = list(chosen.served)
+        found.append({name: question.recall(each[:k]) for name, each in atoms.items()})
+    return found
+
+
+def interval(values: np.ndarray) -> float:
+    """Return half the width of the 95% bootstrap interval of the mean."""
+    means = np.random.default_rng(0).choice(values, (2000, len(values))).mean(1)
+    return float(np.ptp(np.percentile(means, (2.5, 97.5))) / 2)
+
+
+def cell(recalls: dict[str, np.ndarray], method: str) -> str:
+    if method in (*BASELINES, OURS):
+        return f"{recalls[method].mean():.3f} ± {interval(recalls[method]):.3f}"
+    change = recalls[method] - recalls[OURS]
+    return f"{change.mean():+.3f} ± {interval(change):.3f}"
+
+
+def plot(results: dict[str, dict[str, np.ndarray]], path: Path) -> None:
+    figure = Figure((8, 3.2), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    for place, (method, colour) in enumerate(
+        zip((*BASELINES, OURS), ("0.8", "0.65", "0.5", "tan", "teal"), strict=True)
+    ):
+        means, errors = zip(*((each[method].mean(), interval(each[method])) for each in results.values()), strict=True)
+        axes.bar(np.arange(len(results)) + 0.17 * (place - 2), means, 0.16, yerr=errors, color=colour, label=method)
+    axes.set(xticks=range(len(results)), xticklabels=list(results), ylabel="recall of the evidence", ylim=(0, 1))
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=5, frameon=False, fontsize=8)
+    figure.savefig(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sets", nargs="+")
+    parser.add_argument("--answers", type=Path, required=True, help="a file that keeps the vectors between runs")
+    parser.add_argument("--deep", action="store_true", help="measure the cross-encoder too: a second for each question")
+    parser.add_argument("--plot", type=Path)
+    options = parser.parse_args()
+    runner, results = RememberingRunner(Settings(), options.answers), {}
+    for path, _, k in (each.rpartition(":") for each in options.sets):
+        cases = (sets.build(row, runner) for row in sets.read(Path(path)))
+        found = [each for case in cases for each in measure(case, int(k), runner, deep=options.deep)]
+        name = f"{Path(path).name.partition('.')[0]} @{k}"
+        results[name] = {method: np.array([each[method] for each in found]) for method in found[0]}
+    runner.close()
+    print("| | " + " | ".join(results) + " |\n" + "|---" * (len(results) + 1) + "|")
+    for method in next(iter(results.values())):
+        print(f"| {method} | " + " | ".join(cell(recalls, method) for recalls in results.values()) + " |")
+    if options.plot:
+        plot(results, options.plot)
+
+
+if __name__ == "__main__":
+    main()
