@@ -27,7 +27,7 @@ class Metrics:
         self._registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=self._registry)
         own: dict[str, Any] = {"namespace": "cen", "registry": self._registry}
-        timed = own | {"buckets": _SECONDS}
+        timed: dict[str, Any] = own | {"buckets": _SECONDS}
         self._requests = prometheus.Histogram("request_seconds", "Time to a reply.", ["route", "status"], **timed)
         self.tools = prometheus.Histogram("tool_seconds", "Time of a tool's call.", ["tool", "outcome"], **timed)
         self._layers = prometheus.Histogram("layer_seconds", "Time of a retrieval's layer.", ["layer"], **timed)

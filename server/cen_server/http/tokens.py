@@ -6,8 +6,8 @@ import json
 import math
 import secrets
 import time
-from collections import Counter
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
 from typing import Self
 
 from cen_core.engine import Engine
@@ -15,6 +15,7 @@ from cen_core.errors import CenError, InputError
 from cen_core.storage.sqlite import SqliteFile
 
 _WINDOW = 60
+_ROUNDING = 0.001
 
 
 class ForbiddenError(CenError):
@@ -64,8 +65,18 @@ class Token:
 
     @classmethod
     def of(cls, digest: bytes, name: str, grant: str, created: float, revoked: float | None) -> Self:
-        fields = {key: tuple(each) if isinstance(each, list) else each for key, each in json.loads(grant).items()}
+        fields = json.loads(grant)
+        fields |= {key: tuple(fields[key]) for key in ("vaults", "prefixes")}
         return cls(digest, name, Grant(**fields), created, revoked)
+
+
+@dataclass
+class _Share:
+    """What this server holds of a token's allowance."""
+
+    credit: int = 0
+    empty_until: float = 0
+    drawing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 def digest_of(secret: str) -> bytes:
@@ -86,8 +97,7 @@ class Tokens:
             if settings.database_url
             else SqliteFile(settings.home / "tokens.db", wal=settings.journal == "wal")
         )
-        self._credit: Counter[bytes] = Counter()
-        self._drawing = asyncio.Lock()
+        self._shares: defaultdict[bytes, _Share] = defaultdict(_Share)
 
     async def __aenter__(self) -> Self:
         return self
@@ -133,24 +143,26 @@ class Tokens:
         """
         if not (rate := token.grant.rate):
             return 0
-        async with self._drawing:
-            if not self._credit[token.digest]:
-                count = max(1, rate // _WINDOW)
-                if wait := await self._draw(token.digest, count * _WINDOW / rate):
-                    return wait
-                self._credit[token.digest] = count
-            self._credit[token.digest] -= 1
+        share, count = self._shares[token.digest], max(1, rate // _WINDOW)
+        async with share.drawing:
+            if not share.credit and time.time() >= share.empty_until:
+                share.empty_until = await self._draw(token.digest, count * _WINDOW / rate)
+                share.credit = 0 if share.empty_until else count
+            if not share.credit:
+                return max(1, math.ceil(share.empty_until - time.time()))
+            share.credit -= 1
         return 0
 
-    async def _draw(self, digest: bytes, seconds: float) -> int:
-        """`refilled` is when the bucket will be full again. A draw puts that off, but never past a minute from now."""
+    async def _draw(self, digest: bytes, seconds: float) -> float:
+        """Return 0, or else the time from which the bucket has enough. `refilled` is when it will be full again."""
         async with self._database.writing() as session:
             sql = f"SELECT refilled FROM cen_tokens WHERE digest = ?{self._database.for_update}"
             rows, now = await session.run(sql, digest), time.time()
-            debt = max([0, *(row[0] - now for row in rows)]) + seconds
-            if debt <= _WINDOW:
-                await session.run("UPDATE cen_tokens SET refilled = ? WHERE digest = ?", now + debt, digest)
-        return max(0, math.ceil(debt - _WINDOW))
+            refilled: float = max([now, *(row[0] for row in rows)]) + seconds
+            if refilled > now + _WINDOW + _ROUNDING:
+                return refilled - _WINDOW
+            await session.run("UPDATE cen_tokens SET refilled = ? WHERE digest = ?", refilled, digest)
+        return 0
 
     async def _select(self, clause: str, *values: object) -> list[Token]:
         if not await self._database.connect(create=False):
