@@ -49,7 +49,6 @@ class Turns:
     focus: list[str] = field(default_factory=list)
     reflections: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    degraded: str | None = None
 
 
 async def record(replica: Replica, messages: Sequence[Message], session: str | None) -> Turns:
@@ -61,7 +60,7 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
         where = next((each.session for each in mentions if each and each.session), None)
         earlier_focus = focus(replica.state.index, Standing(ledger), where)
         await replica.append(list(fresh.values()))
-        noticed, links, degraded = await follow_up(replica, list(fresh.values()))
+        noticed, links = await follow_up(replica, list(fresh.values()))
         index, atoms = replica.state.index, dict.fromkeys(each.atom.id for each in fresh.values())
     ledger, standing = index.ledger, Standing(index.ledger)
     judgements = [each for each in noticed if isinstance(each, Judgement)]
@@ -79,16 +78,16 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
         focus=focus(index, standing, where),
         reflections=open_reflections(standing),
         notes=notes,
-        degraded=degraded,
     )
 
 
-async def follow_up(replica: Replica, turns: Sequence[Mention]) -> tuple[list[Record], list[Link], str | None]:
+async def follow_up(replica: Replica, turns: Sequence[Mention]) -> tuple[list[Record], list[Link]]:
     """Append and return what the rules make of new turns, and the causes that they state. The caller is `writing`."""
-    links, degraded = await causes.link(replica, list(dict.fromkeys(each.atom.id for each in turns)))
-    noticed = _notice(replica.state.index, [each.id for each in turns])
+    index = replica.state.index
+    links = causes.links(index, (row for each in turns if (row := index.ledger.find(each.atom.id)) is not None))
+    noticed = _notice(index, [each.id for each in turns])
     await replica.append([*noticed, *links])
-    return noticed, links, degraded
+    return noticed, links
 
 
 def live_session(ledger: Ledger) -> str:

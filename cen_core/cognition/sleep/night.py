@@ -162,7 +162,7 @@ class _Night:
         try:
             # A backlog of hours must not keep the other stages waiting.
             judged = not judging or await self._stage(self._judge, began + _JUDGES_SHARE * seconds, "judged")
-            settled = not has_vectors or await self._stage(self._settle, began + seconds, "settled")
+            settled = await self._stage(self._settle, began + seconds, "settled")
             weighed = await self._stage(self._weigh, began + seconds, "weighed") if settled else False
         except _InterruptedError:
             report.notes.append("a memory was erased meanwhile")
@@ -215,10 +215,11 @@ class _Night:
         rows = np.unique(ledger.mentions.atom[self._so_far.settled : end]).tolist()
         episodes = [row for row in rows if ledger.atom(row).kind is Kind.EPISODE]
         # Imports and captured transcripts did not pass the turn loop.
-        links, _ = await causes.link(replica, [ledger.atoms.ids[row] for row in episodes if not self._is_effect(row)])
+        links = causes.links(self._index, (row for row in episodes if not self._is_effect(row)))
         records: list[Record] = [*links]
         report.linked += len(links)
-        clusters = await settling.clusters(replica, self._index, episodes)
+        has_vectors = replica.models.is_on(Role.EMBEDDER)
+        clusters = await settling.clusters(replica, self._index, episodes) if has_vectors else []
         self._check()
         for cluster in clusters:
             records += (made := settling.records(replica, cluster, self._claims))
