@@ -13,8 +13,7 @@ from pathlib import Path
 from cen_core import Engine, Settings
 
 
-async def main(path: Path) -> None:
-    facts = path.read_text(encoding="utf-8").splitlines()
+async def main(facts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as home:
         async with Engine(Settings(home=home, model_wait=600)) as engine:
             vault = engine.vault()
@@ -34,4 +33,5 @@ async def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("data") / "true-facts.txt"))
+    file = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("data") / "true-facts.txt"
+    asyncio.run(main(file.read_text(encoding="utf-8").splitlines()))

@@ -1,0 +1,131 @@
+"""The server as a host runs it, against stock libraries: start, a retrieval, an import, the judge, and memory.
+
+    python -m benchmarks.speed.served SET... --answers answers.db
+
+The sets, in the format of `benchmarks/sets.py`, give texts and questions. It reads memory from /proc, so it needs Linux.
+"""
+
+import argparse
+import asyncio
+import csv
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from mcp import Client, StdioServerParameters
+from sentence_transformers import SentenceTransformer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from benchmarks.speed.corpus import Corpus, median_ms, resident_mb, timed_ms
+from cen_core import Engine, ModelHost, Settings
+from cen_core.models.files import fetch
+from cen_core.models.jobs import Job, Role
+from cen_core.models.rendezvous import Rendezvous
+
+SIZE, IMPORTED, QUERIES = 2500, 1500, 100
+COMMAND = [sys.executable, "-m", "cen_server"]
+BARE = [sys.executable, "-c", "from mcp.server.mcpserver import MCPServer; MCPServer('bare').run()"]
+
+
+def client(command: list[str], home: str) -> Client:
+    env = os.environ | {"CEN_HOME": home, "CEN_MODEL_WAIT": "600"}
+    return Client(StdioServerParameters(command=command[0], args=command[1:], env=env), mode="legacy")
+
+
+async def handshake_ms(command: list[str], home: str) -> float:
+    began = time.perf_counter()
+    async with client(command, home):
+        return 1000 * (time.perf_counter() - began)
+
+
+def servers_mb() -> list[float]:
+    children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+    return [resident_mb(pid) for pid in children if b"serve" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+def report(measure: str, ours: float, stock: float) -> None:
+    print(f"{measure}: {ours / stock:.2f} ({ours:.1f} ms against {stock:.1f})", flush=True)
+
+
+async def measure(corpus: Corpus, home: str) -> None:
+    settings = Settings(home=home, model_wait=600)
+    stock = SentenceTransformer(str(fetch(settings.embedder)), device="cpu", model_kwargs={"dtype": torch.float32})
+    starts = [[await handshake_ms(each, home) for each in ([*COMMAND, "serve"], BARE)] for _ in range(5)]
+    report("handshake / a bare server's", *np.median(starts, 0))
+    async with Engine(settings) as engine:
+        await corpus.write(engine, SIZE)
+    async with client([*COMMAND, "serve"], home) as host:
+        questions = iter(corpus.questions * 10)
+
+        def ask(vault: str = "default"):
+            return timed_ms(host.call_tool("cen_memory_retrieve_v2", {"query": next(questions), "vault": vault}))
+
+        for _ in range(20):
+            await ask()
+        idle = [await ask() for _ in range(QUERIES)]
+        report(
+            "retrieval / stock embedding",
+            statistics.median(idle),
+            median_ms(stock.encode, corpus.questions[20:][:QUERIES]),
+        )
+        worker = Rendezvous(settings).read().pid
+        print(f"memory, idle: {sum(servers_mb()) + resident_mb(worker):.0f} MB")
+        async with client([*COMMAND, "serve"], home) as second:
+            await second.call_tool("cen_memory_retrieve_v2", {"query": next(questions)})
+            print(f"memory, each further server: {servers_mb()[-1]:.0f} MB")
+        for value in (10, 44):
+            await host.call_tool(
+                "memory_safe_store", {"content": f"The printer is at 192.0.2.{value}", "vault": "small"}
+            )
+        print(f"memory, with the judge: {sum(servers_mb()) + resident_mb(worker):.0f} MB", flush=True)
+
+        turns, file = corpus.texts[-IMPORTED:], Path(home) / "turns.csv"
+        with file.open("w", encoding="utf-8", newline="") as opened:
+            csv.writer(opened).writerows([("speaker", "content"), *(("user", text) for text in turns)])
+
+        async def run_import(vault: str) -> None:
+            command = [*COMMAND, "import", str(file), "--vault", vault]
+            process = await asyncio.create_subprocess_exec(*command, env=os.environ | {"CEN_HOME": home})
+            assert await process.wait() == 0
+            while (await host.call_tool("cen_memory_pipeline_stats", {"vault": vault})).structured_content["pending"]:  # noqa: ASYNC110
+                await asyncio.sleep(0.2)
+
+        ours = await timed_ms(run_import("imported"))
+        report("stock batch embedding / import until all vectors are in", median_ms(stock.encode, [turns]), ours)
+        importing, busy = asyncio.create_task(run_import("default")), []
+        while not importing.done():
+            busy.append(await ask())
+            await asyncio.sleep(0.2)
+        await importing
+        report("retrieval during an import / idle, p95", np.percentile(busy, 95), np.percentile(idle, 95))
+
+
+def measure_judge(corpus: Corpus) -> None:
+    folder, host = fetch(Settings().judge), ModelHost(Settings())
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    stock = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
+    pairs = [(corpus.text(number)[:60], corpus.text(number + 1)[:60]) for number in range(30)]
+    with torch.inference_mode():
+        theirs = median_ms(lambda pair: stock(**tokenizer(*pair, return_tensors="pt")), pairs)
+    report("judge / stock", median_ms(lambda pair: host.submit(Job(Role.JUDGE, [pair])).result(), pairs), theirs)
+    host.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument("--answers", type=Path, required=True, help="a file that keeps the vectors between runs")
+    options = parser.parse_args()
+    corpus = Corpus.read(options.sets, options.answers)
+    with tempfile.TemporaryDirectory() as home:
+        asyncio.run(measure(corpus, home))
+    measure_judge(corpus)
+
+
+if __name__ == "__main__":
+    main()
