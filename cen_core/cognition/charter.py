@@ -15,9 +15,8 @@ from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
 
 # A rule that is missed costs more than one that is shown for nothing, so the bar is low.
-TOUCHES = 0.2
+TOUCHES = 0.17
 
-_SHARED_WORD = 0.2
 _WEEKDAYS = [
     f"{english} 周{chinese} 星期{chinese}"
     for english, chinese in zip(
@@ -47,9 +46,11 @@ def applying(index: Index, standing: Standing, task: str, vector: Floats | None)
     for row in (row for row in rows if standing.status(row).current):
         passages, near = index.passages_of(row), TOUCHES
         if vector is not None and index.vectors is not None and index.vectors.present[passages[0]]:
-            near = float(index.vectors.space.similarity(index.vectors.cosines(passages, vector)).max())
+            # The cosine about the model's centre tells faint relations apart better than the plain one.
+            rules, own = (each - index.vectors.space.centre for each in (index.vectors.get(passages), vector))
+            near = float((rules @ own / np.linalg.norm(rules, axis=1)).max() / np.linalg.norm(own))
         shared = len(words & topic_terms(index.ledger.atom(row).content))
-        scores[row] = max(near, 0) + _SHARED_WORD * min(shared, 2)
+        scores[row] = max(near, 0) + TOUCHES * min(shared, 2)
     return sorted((row for row in scores if scores[row] >= TOUCHES), key=lambda row: -scores[row])
 
 

@@ -31,6 +31,7 @@ _SHORT_BYTES = 240
 _MEMORY_BYTES = 900
 _MEMORIES = 8
 _LATEST = 100
+_OWN_SPEAKER = 3
 _SCANNED = 8000
 _FRAME = len(json.dumps(dict.fromkeys([*_SHARES, "omitted"], 10**6)))
 
@@ -74,9 +75,8 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     # Nothing is awaited from here on, so the rows hold.
     index = replica.state.index
     ledger, standing = index.ledger, Standing(index.ledger)
-    matches = {
-        row: each.score or 1 for each in (found.results if found else ()) if (row := ledger.find(each.id)) is not None
-    }
+    results = found.results if found else ()
+    matches = {row: each.score or 0 for each in results if (row := ledger.find(each.id)) is not None}
     if not query.strip():
         matches = _latest(index, speaker) | {row: 1 + score for row, score in matches.items()}
     working = Filters(kind=Kind.WORKING, session=session).atoms(ledger)
@@ -106,7 +106,8 @@ def narrative(standing: Standing) -> list[int]:
 
 def _latest(index: Index, speaker: str | None) -> dict[int, float]:
     """Return the latest facts and episodes, of the speaker too, each with a weight that falls with its age."""
-    ledger, weights = index.ledger, {}
+    ledger = index.ledger
+    weights: dict[int, float] = {}
     masks = [ledger.of_kind(Kind.FACT), ledger.of_kind(Kind.EPISODE)]
     masks += [Filters(speaker=speaker).atoms(ledger)] if speaker else []
     for rows in map(np.flatnonzero, masks):
@@ -137,7 +138,8 @@ def _salient(
             continue
         is_lasting = atom.kind is Kind.FACT and idle_session is not None
         is_speakers = speaker is not None and atom.person == person(speaker)
-        weights[row] = match * (1 + salience + is_speakers + is_lasting + (strength.value if strength else 0))
+        worth = 1 + salience + is_lasting + (strength.value if strength else 0)
+        weights[row] = match * worth * (_OWN_SPEAKER if is_speakers else 1)
     return _distinct(standing, sorted(weights, key=lambda row: -weights[row]))[:_MEMORIES]
 
 

@@ -90,9 +90,9 @@ async def crossings(replica: Replica, query: str, top_k: int) -> Crossings:
     if not text:
         return Crossings(results=search.among_latest(top_k), degraded=degraded)
     row = ledger.find(Atom(Kind.FACT, None, query).id) if is_text else ledger.require(text, "query")
-    own = search.of(row) if row is not None else (_read(text), vector)
-    notes = [] if own[0][0] else ["no relation was found in the query: say what acts on what, as in 'A limits B'"]
-    return Crossings(results=search.like(*own, row)[:top_k], notes=notes, degraded=degraded)
+    own, vector = search.of(row) if row is not None else (_read(text), vector)
+    notes = [] if own[0] else ["no relation was found in the query: say what acts on what, as in 'A limits B'"]
+    return Crossings(results=search.like(own, vector, row)[:top_k], notes=notes, degraded=degraded)
 
 
 def _read(text: str) -> _Reading:
@@ -180,9 +180,9 @@ class _Search:
         if self._vectors is None or vector is None:
             return [0.0] * len(others)
         states = _unit(np.array([vector, *others]))
-        present = states.any(1)
+        present = np.any(states, axis=1, keepdims=True)
         mean = (states.sum(0) + _PRIOR * self._vectors.space.centre) / (present.sum() + _PRIOR)
-        states = _unit(states - mean) * present[:, None]
+        states = _unit(states - mean) * present
         # The Gram matrix of the states whitened by (scatter + shrinkage)^(-1/2) is G (G + shrinkage)^(-1).
         gram = states @ states.T
         whitened = np.linalg.solve(gram + _SHRINKAGE * np.eye(len(gram)), gram)

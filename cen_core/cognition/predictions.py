@@ -51,7 +51,7 @@ def outcome(standing: Standing, row: int) -> tuple[bool, int] | None:
         and not standing.status(source).retracted
     ]
     last = max(words, key=lambda edge: (edge.clock, edge.relation), default=None)
-    return last and (last.relation == CONFIRMS, last.clock)
+    return (last.relation == CONFIRMS, last.clock) if last else None
 
 
 def due(standing: Standing) -> list[Mention]:

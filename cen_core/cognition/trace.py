@@ -90,8 +90,8 @@ def trace(index: Index, name: str, to: str | None) -> Trace | concepts.Concept:
     causes, effects = (topology.chain(atom.id, causes=way) for way in (True, False))
     links = view.links(row)
     path, notes = view.path(topology, ledger.atoms.ids[ledger.require(to, "to")]) if to else ([], [])
-    lists = {"mentions": mentions, "versions": chain, "causes": causes, "effects": effects, "links": links}
-    notes += (f"{_SHOWN} of its {len(each)} {name} are listed" for name, each in lists.items() if len(each) > _SHOWN)
+    sizes = {"mentions": len(mentions), "causes": len(causes), "effects": len(effects), "links": len(links)}
+    notes += (f"{_SHOWN} of its {size} {name} are listed" for name, size in sizes.items() if size > _SHOWN)
     strength = ledger.strengths.get(atom.id)
     if atom.kind is Kind.PREDICTION and (settled := predictions.outcome(standing, row)):
         notes.append("the prediction came true" if settled[0] else "the prediction did not come true")

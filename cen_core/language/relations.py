@@ -7,17 +7,18 @@ from cen_core.language.passages import sentences
 from cen_core.language.tokens import pattern, terms
 from cen_core.language.topics import HAN
 from cen_core.language.verbs import RELATIONS
-from cen_core.language.words import ENGLISH_STOPS
+from cen_core.language.words import ENGLISH_STOPS, word_set
 
-_DETERMINERS = frozenset(["a", "an", "the", "its", "their", "his", "her", "our", "my", "your", "each", "every", "this", "these", "those"])
-_AUXILIARIES = frozenset(["is", "are", "was", "were", "be", "been", "being", "get", "gets", "got"])
-_PREPOSITIONS = frozenset(["of", "in", "on", "at", "for", "with", "from", "into", "through", "by", "between", "within", "across"])
-_RELATIVES = frozenset(("which", "that", "who"))
-_PRONOUNS = frozenset(("it", "they", "them", "he", "she", "它", "它们", "他", "她", "他们", "其"))
-_DENIALS = frozenset(("not", "never", "cannot", "don't", "doesn't", "didn't", "can't", "不", "不会", "不能", "没有"))
+_DETERMINERS = word_set("a an the its their his her our my your each every this these those")
+_AUXILIARIES = word_set("is are was were be been being get gets got")
+_PREPOSITIONS = word_set("of in on at for with from into through by between within across")
+_RELATIVES = word_set("which that who")
+_PRONOUNS = word_set("it they them he she 它 它们 他 她 他们 其")
+_DENIALS = word_set("not never cannot don't doesn't didn't can't 不 不会 不能 没有")
 _CHINESE_GAPS = (
-    "它们|他们|不会|不能|没有|可以|能够|通过|因为|所以|因此|从而|并且|以及|如果|同时|然后|于是|一种|一个|这种|这些|各种|其他|主要"
-    "|通常|进行|不断|就会|[它他她其不的地得了着和与及或并而在从向对把将被由是会能就也都还又为以于到给使让中时后等]"
+    "它们|他们|不会|不能|没有|可以|能够|通过|因为|所以|因此|从而|并且|以及|如果|同时|然后|于是|旨在"
+    "|[一这该][种个份项类]|这些|各种|其他|主要|通常|进行|不断|就会"
+    "|[它他她其不的地得了着和与及或并而在从向对把将被由是会能就也都还又为以于到给使让中时后等]"
 )
 _LONGEST_PART = 3
 _LONGEST_RUN = 8

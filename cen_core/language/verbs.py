@@ -14,14 +14,16 @@ prevents: prevent block stop inhibit hinder resist impede obstruct suppress avoi
 limits: limit restrict constrain cap throttle bound confine 限制 约束 制约 限流
 protects: protect defend guard shield secure safeguard insulate shelter 保护 防御 保卫 守护 防护 守卫 保障
 attacks: attack invade infect threaten infiltrate breach besiege 攻击 入侵 感染 侵入 威胁 进攻 侵袭
-destroys: destroy damage kill harm break erode corrode crash ruin burn collapse 破坏 摧毁 杀死 损坏 损害 消灭 腐蚀 侵蚀 压垮
+destroys: destroy damage kill harm break erode corrode crash ruin burn collapse
+    破坏 摧毁 杀死 损坏 损害 消灭 腐蚀 侵蚀 压垮
 overloads: overload overwhelm flood saturate swamp congest exhaust 淹没 超载 过载 耗尽 挤满 塞满
 repairs: repair heal fix restore cure treat recover mend 修复 治疗 治愈 恢复 修理 修补
 increases: increase raise boost amplify enhance strengthen accelerate improve expand magnify speed-up heighten
     增加 提高 增强 放大 加速 提升 扩大 加快 加剧 增大 推高 抬高
 decreases: decrease reduce lower weaken diminish slow dampen shrink lessen minimize cut ease relieve
     减少 降低 减弱 削弱 减缓 缩小 减小 减轻 缓解 压低
-controls: control regulate govern manage direct command coordinate supervise steer guide lead rule oversee adjust conduct
+controls: control regulate govern manage direct command coordinate supervise steer guide lead rule oversee
+    adjust conduct
     控制 调节 管理 指挥 调控 协调 监督 引导 领导 统治 调整 支配 调度 指导
 balances: balance stabilize maintain sustain equalize offset 维持 平衡 保持 稳定 抵消
 contains: contain include comprise consist-of hold house compose-of make-up-of <belong-to <compose <constitute <make-up
@@ -38,7 +40,8 @@ supplies: supply provide feed deliver give offer nourish fund 提供 供应 供�
 consumes: consume eat use spend utilize prey-on feed-on deplete hunt 消耗 使用 利用 捕食 吃掉 消费
 absorbs: absorb receive collect gather capture take-in accept harvest ingest acquire obtain
     吸收 接收 收集 捕获 获取 采集 接受 获得 摄取 吸入
-emits: emit release radiate discharge expel excrete secrete output eject leak 释放 发出 排出 发射 分泌 排放 输出 辐射 泄漏
+emits: emit release radiate discharge expel excrete secrete output eject leak
+    释放 发出 排出 发射 分泌 排放 输出 辐射 泄漏
 carries: carry transport transmit transfer send convey pass route relay forward ship move
     传递 传输 运输 输送 传送 传导 运送 发送 携带 转移 搬运 转发 传达
 flows: flow flow-through flow-into circulate stream travel travel-through pass-through run-through drain enter migrate
@@ -47,11 +50,13 @@ spreads: spread propagate diffuse distribute disperse broadcast scatter dissemin
 pushes: push drive pump propel power press thrust compress motivate 推动 驱动 推进 泵送 压缩 挤压 驱使 带动 激励 推着
 attracts: attract pull draw lure 吸引 牵引 拉动 拉住
 repels: repel reject exclude deter 排斥 拒绝 驱逐
-orbits: orbit revolve revolve-around circle rotate rotate-around spin move-around go-around 围绕 环绕 绕着 旋转 转动 公转 绕
+orbits: orbit revolve revolve-around circle rotate rotate-around spin move-around go-around
+    围绕 环绕 绕着 旋转 转动 公转 绕
 oscillates: oscillate vibrate swing fluctuate alternate resonate 振动 振荡 波动 摆动 震动 共振
 connects: connect link join attach bind bond couple bridge tie 连接 链接 联系 相连 连通 连结
 combines: combine merge mix integrate assemble fuse blend unite 结合 合并 混合 整合 组合 融合 组装
-separates: separate divide split partition isolate decompose break-down break-into branch 分离 分为 分成 分解 分裂 划分 隔离 分割 拆分
+separates: separate divide split partition isolate decompose break-down break-into branch
+    分离 分为 分成 分解 分裂 划分 隔离 分割 拆分
 filters: filter select sort screen purify sift classify choose 过滤 筛选 选择 净化 分类 挑选
 removes: remove eliminate delete clear clean discard evict purge invalidate 清除 去除 消除 删除 清理 淘汰 移除
 detects: detect sense recognize identify perceive monitor measure observe scan discover find spot watch

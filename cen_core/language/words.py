@@ -1,11 +1,11 @@
 """Words that carry no topic, and forms that a stemmer cannot relate."""
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-ENGLISH_STOPS = _words("""
+ENGLISH_STOPS = word_set("""
     a an the this that these those some any each every all both either neither such other another
     i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her hers
     herself it its itself they them their theirs themselves

@@ -39,7 +39,7 @@ class Ran:
 
 
 async def run(replica: Replica, program: str) -> Ran:
-    """Return what each call did. Raise InputError or ModelError, with line and column, and write nothing if one fails."""
+    """Return what each call did. If one fails, write nothing and raise InputError or ModelError with its place."""
     statements = parse(program)
     if not statements:
         raise InputError('`program`: has no statement. One is, for instance, learn("The backup runs at two").')

@@ -76,7 +76,7 @@ def parse(program: str) -> list[tuple[str | None, Call]]:
     import lark  # Only a program needs it.
 
     text = "\n".join(pattern(r"\r\n?|\n").split(program.removeprefix("\ufeff")))
-    parser = _parser().parse_interactive(text)
+    parser: Any = _parser().parse_interactive(text)
     place, depth, calls = Place(1, 1), 0, 0
     try:
         for count, token in enumerate(_parser().lex(text)):

@@ -40,13 +40,13 @@ async def test_the_reply_keeps_to_its_budget_and_says_what_it_left_out(connect, 
     async with connect(plain) as host:
         await store(host, origin, kind="self")
         for kind in ("self", "rule", "working", "fact"):
-            await store(host, *(f"{kind} {n}: 第{n}条很长的内容。" * 25 for n in range(6)), kind=kind)
+            await store(host, *(f"{kind} {n}: " + "很长的内容，" * 40 + "完" for n in range(6)), kind=kind)
         reply = await host.call(CONTEXT, max_bytes=budget)
     shown = [entry for name in ("self", "rules", "working", "memories") for entry in reply.get(name, [])]
     assert 0.6 * budget < len(dumps(reply).encode()) < budget
     assert reply["self"][0]["content"] == origin
     assert len(shown) + reply.get("omitted", 0) == 25
-    assert all(entry.get("truncated") or entry["content"].count("。") == 25 for entry in shown[1:])
+    assert all(entry.get("truncated") or entry["content"].endswith("完") for entry in shown[1:])
     assert budget < 8000 or all(reply[name] for name in ("rules", "working", "memories"))
 
 

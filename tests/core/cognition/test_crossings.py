@@ -15,7 +15,7 @@ CASES = [
     ),
     (
         "Retries overload the database, and the slow database triggers more retries. A breaker limits retries.",
-        "Withdrawals overwhelm a bank, and the weak bank provokes further withdrawals. A holiday restricts withdrawals.",
+        "Withdrawals overwhelm a bank, and the bank provokes further withdrawals. A holiday restricts withdrawals.",
         "The database dashboard has a chart of retries next to the breaker panel.",
         {"Retries": "Withdrawals", "database": "bank", "breaker": "holiday"},
     ),

@@ -83,8 +83,9 @@ async def test_the_judge_compares_the_statements_of_one_program(connect, engine)
     program = 'learn("Mira lives in Berlin", time="2026-01-01"); learn("Mira has moved to Lisbon"); observe("Mira")'
     async with connect(engine) as host:
         old, new, seen = (await host.call(RUN, program=program))["steps"]
-    assert new["stored"]["replaced"] == old["ids"]
-    assert seen["ids"] == new["ids"]
+    replaced = new["stored"]["replaced"]
+    assert [*replaced, *(each["id"] for each in new["stored"]["conflicts"])] == old["ids"]
+    assert set(seen["ids"]) == {*old["ids"], *new["ids"]} - set(replaced)
 
 
 async def test_an_empty_or_overlong_program_is_refused(connect, plain):

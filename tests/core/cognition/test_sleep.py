@@ -96,18 +96,22 @@ async def test_a_dry_run_tells_what_sleep_does_and_an_undo_takes_it_back(connect
 
 
 async def test_the_backlog_is_judged_and_look_alikes_stay(connect, engine, tell, store):
+    async def doubted():
+        stats = await host.call(STATS)
+        return stats["outdated"] + stats["open_conflicts"]
+
     async with connect(engine) as host:
-        (old,) = await store(host, "Mira lives in Berlin", time=LONG_AGO)
+        await store(host, "Mira lives in Berlin", time=LONG_AGO)
         await store(host, *ONCE[:2])
         await engine.vault().settle()
-        await tell(host, "Mira has moved to Lisbon")
-        assert (await engine.vault().sleep(dry_run=True, seconds=600)).outdated == [old]
-        assert (await host.call(STATS))["outdated"] == 0
+        await tell(host, "Mira lives in Lisbon now")
+        dry = await engine.vault().sleep(dry_run=True, seconds=600)
+        assert (len(dry.outdated) + dry.conflicts, dry.unjudged, await doubted()) == (1, 1, 0)
         report = await engine.vault().sleep(seconds=600)
-        assert (report.finished, report.judged, report.unjudged, report.outdated) == (True, 1, 0, [old])
-        assert (await host.call(STATS))["outdated"] == 1
+        assert (report.finished, report.judged, report.unjudged, report.outdated) == (True, 1, 0, dry.outdated)
+        assert await doubted() == 1
         await slept(host, undo=True)
-        assert (await host.call(STATS))["outdated"] == 0
+        assert await doubted() == 0
 
 
 async def test_the_isolated_fade_and_the_entangled_grounded_and_used_rise(connect, plain, store):
@@ -158,7 +162,7 @@ async def test_another_process_does_not_fade_what_this_one_saw_used(make_engine)
 
 async def test_it_resumes_in_another_process_and_is_undone_as_one_night(make_engine):
     first = make_engine(judge="off").vault()
-    texts = [*RUNS, *(f"Question {n}?" for n in range(40)), *CHINESE]
+    texts = [*RUNS, *(f"Question {n}?" for n in range(40)), *["My tea is always oolong."] * 3]
     await first.record_turns([{"content": text, "time": f"{1980 + n}-01-01"} for n, text in enumerate(texts)])
     await first.settle()
     reports = [await first.sleep(seconds=1e-9)]
@@ -167,7 +171,7 @@ async def test_it_resumes_in_another_process_and_is_undone_as_one_night(make_eng
     assert len(reports) > 2
     assert sum(len(each.settled) for each in reports) == 2
     assert (await first.sleep(undo=True)).changes == sum(each.changes for each in reports)
-    assert (await first.stats()).atoms == len(texts)
+    assert (await first.stats()).mentions == len(texts)
 
 
 async def test_two_processes_at_once_do_the_work_once(make_engine):

@@ -56,10 +56,11 @@ async def test_a_chain_of_decisions_from_several_sessions_comes_back_whole(conne
     assert set(chain) <= {each["id"] for each in found["results"]}
 
 
-async def test_a_cause_in_other_words_is_linked_by_meaning(connect, embedding, tell):
-    async with connect(embedding) as host:
-        *_, cause = await tell(host, *OTHERS, "The landlord raised the rent again.")
-        reply = await host.call(TURN, messages=["We are moving out because the rent went up."])
+async def test_a_decision_is_named_by_what_was_chosen_and_a_look_alike_is_not_named(connect, plain, tell):
+    async with connect(plain) as host:
+        cause, *_ = await tell(host, "We settled on Kafka for events.", "Kafka has a logo.", "I hurt my shoulder.")
+        messages = ["We need a JVM expert because we adopted Kafka.", "I am resting because I hurt my knee."]
+        reply = await host.call(TURN, messages=messages)
     assert reply["causes"] == [{"cause": cause, "effect": reply["ids"][0]}]
 
 
