@@ -102,7 +102,8 @@ def _path(index: Index, standing: Standing, start: str, end: str) -> list[str]:
         return [start, end]
     ours, theirs = (weigh(index, ((index.text(row), 1) for row in rows)) for rows in (first, last))
     reached = set(map(_key, theirs))
-    return next(([start, word, end] for word in ours if _key(word) in reached), [])
+    between = sorted((word for word in ours if _key(word) in reached), key=str.islower)  # A name tells more.
+    return [start, between[0], end] if between else []
 
 
 def _related(index: Index, passages: list[int], name: str) -> Counter[str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -85,13 +86,18 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
         "rules": charter.applying(index, standing, query, vector),
         "working": [row for row in np.flatnonzero(working)[::-1].tolist() if standing.status(row).current],
         "predictions": [ledger.require(each.atom.id, "id") for each in predictions.due(standing)],
-        "memories": _salient(index, standing, matches, in_focus, speaker, None if query.strip() else session),
+        "memories": _salient(index, standing, matches, in_focus, speaker, unasked=not query.strip()),
     }
     sections["memories"] = [row for row in sections["memories"] if row not in sections["predictions"]]
     frame = Context(focus=in_focus, reflections=open_reflections(standing), degraded=degraded or lack)
     if _size(frame) > budget // 4:
         frame = replace(frame, focus=[], reflections=[])
     entries = {name: [_entry(index, standing, row) for row in rows] for name, rows in sections.items()}
+    passages = {each.id: each.passage for each in results if each.passage != each.content.strip()}
+    entries["memories"] = [
+        replace(each, content=passages[each.id], truncated=True) if each.id in passages else each
+        for each in entries["memories"]
+    ]
     packed: dict[str, Any] = _pack(entries, budget - _size(frame) - _FRAME, query)
     omitted = sum(map(len, entries.values())) - sum(map(len, packed.values()))
     return replace(frame, **packed, omitted=omitted or None)
@@ -122,25 +128,27 @@ def _salient(
     matches: dict[int, float],
     in_focus: Sequence[str],
     speaker: str | None,
-    idle_session: str | None,
+    *,
+    unasked: bool,
 ) -> list[int]:
-    """Return the best of the matches. With no query, which `idle_session` marks, a turn must be salient to count."""
+    """Return the best of the matches. If they are `unasked`, as there was no query, a turn must be salient."""
     saliency, weights = SaliencyMap(index, standing, in_focus), {}
     for row, match in matches.items():
         if not (status := standing.status(row)).current:
             continue
         mention, salience = status.mentions[-1], saliency.of(row).score
         atom, strength = mention.atom, index.ledger.strengths.get(mention.atom.id)
-        # Nobody asked for these, so a text that gives orders is not put before the agent.
-        if atom.kind not in (Kind.FACT, Kind.EPISODE, Kind.PREDICTION) or gives_orders(atom.content):
+        if atom.kind not in (Kind.FACT, Kind.EPISODE, Kind.PREDICTION):
             continue
-        if idle_session and (status.superseded_by is not None or (atom.kind is Kind.EPISODE and salience < SALIENT)):
+        if unasked and (status.superseded_by is not None or (atom.kind is Kind.EPISODE and salience < SALIENT)):
             continue
-        is_lasting = atom.kind is Kind.FACT and idle_session is not None
+        is_lasting = atom.kind is Kind.FACT and unasked
         is_speakers = speaker is not None and atom.person == person(speaker)
         worth = 1 + salience + is_lasting + (strength.value if strength else 0)
         weights[row] = match * worth * (_OWN_SPEAKER if is_speakers else 1)
-    return _distinct(standing, sorted(weights, key=lambda row: -weights[row]))[:_MEMORIES]
+    # Nobody asked for these, so a text that gives orders is not put before the agent.
+    ranked = _distinct(standing, sorted(weights, key=lambda row: -weights[row]))
+    return list(islice((row for row in ranked if not gives_orders(index.ledger.atom(row).content)), _MEMORIES))
 
 
 def _distinct(standing: Standing, rows: list[int]) -> list[int]:
@@ -185,7 +193,7 @@ def _pack(sections: dict[str, list[Entry]], room: int, query: str) -> dict[str, 
                 size = _size(entry)
                 growth = size - placed[name].get(entry.id, (entry, 0))[1]
                 fits = used[name] + growth <= share * room and sum(used.values()) + growth <= room
-                if fits and (growth > 0 or not entry.truncated):
+                if fits and (growth > 0 or not entry.truncated):  # A whole text never gives way to a cut one.
                     placed[name][entry.id] = entry, size
                     used[name] += growth
     return {name: [placed[name][e.id][0] for e in each if e.id in placed[name]] for name, each in sections.items()}

@@ -1,5 +1,10 @@
 """MCP over standard input and output, for a host that starts the server itself."""
 
+# On Windows, a native module that is first imported while stdin is being read hangs. These two bring in the ones
+# that PsiLang and networkx would import on demand.
+import xml.etree.ElementTree  # noqa: F401
+
+import lark  # noqa: F401
 from mcp.server.stdio import stdio_server
 
 from cen_core.settings import Settings

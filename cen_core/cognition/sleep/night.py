@@ -82,6 +82,8 @@ async def sleep(replica: Replica, seconds: float, *, dry_run: bool = False, judg
                 report.notes.append("another process is working on this vault")
                 break
             await asyncio.sleep(_HELD_ELSEWHERE)
+    if dry_run and not report.finished:
+        report.notes.append("a dry run shows what it reaches in its time, and starts over when it is called again")
     index = await replica.current()
     report.unjudged = len(review.backlog(index.ledger))
     report.concepts = concepts.leading(index, Standing(index.ledger))
@@ -106,10 +108,12 @@ async def undo(replica: Replica, *, dry_run: bool = False) -> Slept:
     return Slept(finished=True, dry_run=dry_run, changes=count, undone=True, notes=notes)
 
 
-async def when_due(replica: Replica) -> float:
+async def when_due(replica: Replica) -> float | None:
     """Take one step of a scheduled night, and return the seconds until the next. A vault's first day has none."""
     so_far, mentions = await progress.load(replica), replica.state.index.ledger.mentions
-    last = so_far.began or (float(mentions.clock[0]) / 1e6 if len(mentions) else time.time())
+    if not len(mentions):
+        return None
+    last = so_far.began or float(mentions.clock[0]) / 1e6
     if so_far.batch is None and (wait := last + replica.settings.sleep_every * _HOUR - time.time()) > 0:
         return wait
     judging = so_far.batch is None or time.time() < so_far.began + _SCHEDULED_JUDGING

@@ -136,3 +136,11 @@ async def test_a_kind_is_kept_for_the_days_that_the_charter_sets(connect, make_e
         found = await host.call("cen_memory_retrieve_v2", query="ferry")
     assert ids(found["results"]) == kept
     assert [each["reasons"] for each in found["withheld"]] == [["expired"]] * 3
+
+
+async def test_a_long_memory_shows_the_passage_that_matches(connect, plain, store):
+    async with connect(plain) as host:
+        await store(host, "The minutes go on and on. " * 500 + "The spare fuse is in the red tin.")
+        (shown,) = (await host.call(CONTEXT, query="spare fuse"))["memories"]
+    assert shown["truncated"]
+    assert shown["content"].endswith("in the red tin.")
