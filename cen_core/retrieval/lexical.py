@@ -83,7 +83,7 @@ class Bm25(Stored):
         self.lengths.extend(lengths)
         self._total[0] += sum(lengths)
         self._tail.extend(np.array(postings, np.int32).reshape(-1, 3))
-        if len(self._tail) > max(_LONGEST_TAIL, len(self._rows) // 4):
+        if len(self._tail) > max(_LONGEST_TAIL, len(self._rows) // 16):
             self._merge()
         return firsts
 
