@@ -3,7 +3,8 @@
     python benchmarks/importing.py [--megabytes 200]
 
 The export is zipped, and three quarters of it are text to keep, in English and Chinese. The import runs with no model.
-`beyond_index_mb` is the process's peak resident memory, the interpreter included, less the bytes of the index's arrays.
+`beyond_index_mb` is the process's peak resident memory, the interpreter included, less what the index takes when
+the vault is opened again: its arrays, which hold the texts too, and its dictionary of terms.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import resource
 import sys
 import tempfile
 import time
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -64,18 +66,27 @@ def write_export(path: Path, size: int) -> None:
 
 
 async def measure(path: Path) -> dict[str, float]:
-    began = time.process_time()
-    async with Engine(Settings(home=path.parent, embedder="off", judge="off")) as engine, engine.replica() as replica:
+    settings = Settings(home=path.parent, embedder="off", judge="off")
+    began, at_start = time.process_time(), peak()
+    async with Engine(settings) as engine, engine.replica() as replica:
         report = await import_path(replica, path, Options())
-        index = sum(array.nbytes for _, array in replica.state.index.dump("index"))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    seconds, highest = time.process_time() - began, peak()
+    tracemalloc.start()
+    async with Engine(settings) as engine, engine.replica() as replica:
+        await replica.current()
+        index = tracemalloc.get_traced_memory()[0]
     return {
         "memories": report.added,
-        "cpu_seconds": round(time.process_time() - began),
-        "peak_mb": round(peak / MB),
+        "cpu_seconds": round(seconds),
+        "interpreter_mb": round(at_start / MB),
+        "peak_mb": round(highest / MB),
         "index_mb": round(index / MB),
-        "beyond_index_mb": round((peak - index) / MB),
+        "beyond_index_mb": round((highest - index) / MB),
     }
+
+
+def peak() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def main() -> None:
