@@ -15,6 +15,14 @@ Mask = NDArray[np.bool_]
 NONE = -1
 
 
+def distinct(*rows: Rows) -> Rows:
+    """Return the sorted union. For a few hundred rows it is several times faster than `np.unique`."""
+    ordered = np.sort(np.concatenate(rows))
+    is_first = np.ones(len(ordered), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
+
+
 class Stored:
     """Something that a snapshot holds as named arrays: by default, those of its attributes that are `Stored`."""
 
@@ -33,54 +41,44 @@ class Column(Stored):
     """An array that grows at its end in constant amortised time."""
 
     def __init__(self, dtype: DTypeLike, *width: int) -> None:
-        self._room: Array = np.empty((0, *width), dtype)
-        self._size = 0
+        self._room: Array = np.zeros((0, *width), dtype)
+        self.values = self._room
 
     def __len__(self) -> int:
-        return self._size
+        return len(self.values)
 
     def __getitem__(self, rows: Any) -> Any:
-        return self._room[: self._size][rows]
+        return self.values[rows]
 
     def __setitem__(self, rows: Any, values: ArrayLike) -> None:
-        self._room[: self._size][rows] = values
-
-    @property
-    def values(self) -> Array:
-        return self._room[: self._size]
+        self.values[rows] = values
 
     def append(self, value: Any) -> None:
-        if self._size == len(self._room):
-            self._reserve(self._size + 1)
-        self._room[self._size] = value
-        self._size += 1
+        self.pad(len(self.values) + 1)
+        self.values[-1] = value
 
     def extend(self, values: Any) -> None:
-        start = self._size
-        self._reserve(start + len(values))
-        self._size += len(values)
-        self._room[start : self._size] = values
+        start = len(self.values)
+        self.pad(start + len(values))
+        self.values[start:] = values
 
     def pad(self, size: int) -> None:
         """Grow to `size` rows, with zeros."""
-        self._reserve(size)
-        self._size = max(self._size, size)
+        if size > len(self._room):
+            # Pages of zeros take no memory until they are written.
+            self._room = np.zeros((max(16, size + size // 2), *self._room.shape[1:]), self._room.dtype)
+            self._room[: len(self.values)] = self.values
+        if size > len(self.values):
+            self.values = self._room[:size]
 
     def replace(self, values: Array) -> None:
-        self._room, self._size = values, len(values)
+        self._room = self.values = values
 
     def dump(self, name: str) -> Iterator[tuple[str, Array]]:
         yield name, self.values
 
     def load(self, name: str, arrays: Mapping[str, Array]) -> None:
         self.replace(arrays[name])
-
-    def _reserve(self, size: int) -> None:
-        if size > len(self._room):
-            # Pages of zeros take no memory until they are written.
-            room = np.zeros((max(16, size + size // 2), *self._room.shape[1:]), self._room.dtype)
-            room[: self._size] = self.values
-            self._room = room
 
 
 class Blobs(Stored):
@@ -143,7 +141,7 @@ class Ids(Stored):
         return len(self._ids)
 
     def __getitem__(self, row: int) -> str:
-        return str(self._ids[row].decode())
+        return str(self._ids.values[row].decode())
 
     def find(self, key: str) -> int | None:
         if (row := self._recent.get(key)) is not None or not len(self._order):

@@ -6,8 +6,9 @@ judgement and makes no cycle, and an update that arrives late finds its place by
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
@@ -24,6 +25,19 @@ NAMED_SESSION_IDLE = DAY
 
 _KEEPING = (Relation.REPLACES, Relation.SUPERSEDES, Relation.CONTRADICTS, Relation.RESTATES, Relation.COEXISTS)
 _EXCLUSIVE = (Relation.REPLACES, Relation.SUPERSEDES)
+
+
+_T = TypeVar("_T")
+
+
+class _Memo(dict[int, _T]):
+    """A function's values by row, each worked out when it is first asked for."""
+
+    def __init__(self, function: Callable[[int], _T]) -> None:
+        self._function = function
+
+    def __missing__(self, row: int) -> _T:
+        return self.setdefault(row, self._function(row))
 
 
 @dataclass(slots=True)
@@ -60,9 +74,10 @@ class Standing:
         # What is dated in the future is served, but replaces nothing yet. A day allows for clocks and zones.
         self._horizon = as_of if as_of is not None else max(self.moment, time.time()) + DAY
         self._statuses: dict[int, Status] = {}
-        self._mentions = cache(self._said)
-        self.rulings = cache(self._rulings)
-        self._precedence = cache(self._place)
+        self._all_mentions = _Memo(ledger.mentions_of).__getitem__
+        self._mentions = self._all_mentions if as_of is None else _Memo(self._said).__getitem__
+        self.rulings = _Memo(self._rulings).__getitem__
+        self._precedence = _Memo(self._place).__getitem__
 
     def status(self, row: int) -> Status:
         if row not in self._statuses:
@@ -117,8 +132,7 @@ class Standing:
                     status.replaced_by = source.replaced_by if source.replaced else source.superseded_by
 
     def _said(self, row: int) -> list[Mention]:
-        mentions = self.ledger.mentions_of(row)
-        return mentions if self._as_of is None else [each for each in mentions if each.moment <= self._as_of]
+        return [each for each in self._all_mentions(row) if each.moment <= self.moment]
 
     def _is_expired(self, mention: Mention) -> bool:
         if mention.atom.kind is Kind.WORKING and mention.session and not self.session_is_open(mention.session):
@@ -134,7 +148,7 @@ class Standing:
             return False
         last = max(retractions, key=lambda each: (each.clock, each.restore))
         deliberate = (Origin.STORE, Origin.TURN)
-        said = [each.clock for each in self.ledger.mentions_of(row) if each.origin in deliberate]
+        said = [each.clock for each in self._all_mentions(row) if each.origin in deliberate]
         return not last.restore and last.clock >= max(said, default=0)
 
     def _restored_at(self, row: int) -> int:
@@ -150,7 +164,7 @@ class Standing:
         """Return the atom's judgements that are in force, each with whether the atom is its `new` side."""
         return [
             (judgement, judgement.new == mention.id)
-            for mention in self.ledger.mentions_of(row)
+            for mention in self._all_mentions(row)
             for judgement in self.ledger.judgements.get(mention.id, ())
             if judgement.time <= self._horizon or judgement.relation is Relation.COEXISTS
         ]
@@ -230,7 +244,7 @@ class Standing:
         return max(found, key=lambda winner: self._precedence(winner) or (), default=None)
 
     def _lost_to_erased(self, row: int) -> bool:
-        place = self._precedence(row)
+        place = self._precedence(row) if self.ledger.tombstones else None
         return place is not None and any(
             judgement.relation is Relation.REPLACES
             and judgement.new in self.ledger.tombstones

@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed.served SET... --answers answers.db
 
-The sets, in the format of `benchmarks/sets.py`, give texts and questions. It reads memory from /proc, so it needs Linux.
+The sets, in the format of `benchmarks/sets.py`, give texts and questions. It needs Linux, for /proc.
 """
 
 import argparse

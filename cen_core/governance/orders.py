@@ -130,8 +130,10 @@ def gives_orders(text: str) -> bool:
 
 
 def _holds_order(plain: str) -> bool:
-    return any(
-        any(map(plain.__contains__, cues.split("|"))) and _compiled(patterns).search(plain)
-        for table in (_MARKUP, _ENGLISH, _CHINESE)
-        for cues, patterns in table.items()
-    )
+    return any(_compiled(patterns).search(plain) for cue, patterns in _cued() if cue in plain)
+
+
+@cache
+def _cued() -> list[tuple[str, tuple[str, ...]]]:
+    tables = (_MARKUP, _ENGLISH, _CHINESE)
+    return [(cue, patterns) for table in tables for cues, patterns in table.items() for cue in cues.split("|")]

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from cen_core.governance.cues import CHINESE, ENGLISH, Cues
 from cen_core.records import Clash
@@ -143,6 +143,7 @@ def _singular(word: str) -> str:
     return word[:-2] if word.endswith(("ches", "shes", "sses", "xes", "goes")) else word.removesuffix("s")
 
 
+@lru_cache(maxsize=1024)
 def _read(sentence: str) -> _Reading:
     text = _spell_out(sentence)
     cues = _cues_for(text)

@@ -27,6 +27,8 @@ class Cue(Enum):
     CHATTER = auto()
     YES_OR_NO = auto()
 
+    __hash__ = object.__hash__  # That of an Enum is written in Python, and is called for each search.
+
     def search(self, text: str) -> re.Match[str] | None:
         return _compiled(self).search(text)
 

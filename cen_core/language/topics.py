@@ -1,6 +1,6 @@
 """The words of a text that can name a topic, as they were written."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from cen_core.language.tokens import pattern, terms
 from cen_core.language.words import CHINESE_BREAKS, CHINESE_STOPS
@@ -48,6 +48,7 @@ def topic_terms(text: str) -> set[str]:
     return {term for word in topic_words(text) for term in terms(word) if len(term) > 1 or term.isdecimal()}
 
 
+@lru_cache(maxsize=16_384)
 def _is_topic(word: str) -> bool:
     return any(term not in _plain() for term in terms(word)[:1])
 

@@ -78,7 +78,7 @@ class Spread:
         sessions = index.ledger.atoms.session[self._atoms]
         _, groups = np.unique(np.where(sessions == NONE, -1 - rows, sessions), return_inverse=True)
         peaks = np.full(len(rows), -np.inf)
-        np.maximum.at(peaks, groups, recall.closeness(rows))
+        np.maximum.at(peaks, groups, recall.closeness(rows).astype(float))
         return {
             "answers": fused[0] * index.has(before, Trait.QUESTION),
             "continues": fused[2],

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cen_core.clock import DAY
-from cen_core.columns import NONE, Array, Floats, Mask, Rows
+from cen_core.columns import NONE, Array, Floats, Mask, Rows, distinct
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import pattern
 from cen_core.retrieval.index import Index, Trait
@@ -37,7 +37,7 @@ class Recall:
         if query.window:
             found += [best(rows, scores + 100 * self.timely(rows), size // 2) for rows, scores in lists]
         self.is_full = max(len(worded), len(near)) > size
-        seeds = np.unique(np.concatenate(found))
+        seeds = distinct(*found)
         self.peak_bm25 = float(self.bm25[seeds].max(initial=0))
         self.peak_similarity = float(self.similarity(seeds).max(initial=0))
         self._lexical_weight = 0.6 if pattern(_NAMES_OR_VALUES).search(query.topic) else 0.45

@@ -12,7 +12,7 @@ from cen_core.columns import Array, Column, Floats, Names, Rows, Stored
 K1 = 1.5
 B = 0.75
 
-_LONGEST_TAIL = 4096
+_LONGEST_TAIL = 512
 
 
 def idf(texts: int, holding: Array) -> Floats:

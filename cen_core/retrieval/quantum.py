@@ -57,8 +57,8 @@ def signals(recall: Recall, rows: Rows, counts: Floats, scores: Floats) -> Signa
     found = {"uncovered": recall.coverage(held & ~(above @ held[block])), "part": _best_part(recall, counts)}
     if recall.vector is not None and recall.index.vectors is not None:
         # What all of a model's vectors share says nothing of which to choose.
-        centre = recall.index.vectors.space.centre
-        states, query = _unit(recall.index.vectors.get(rows) - centre), _unit(recall.vector - centre)
+        vectors = recall.index.vectors
+        states, query = _unit(vectors.offsets(rows)), _unit(recall.vector - vectors.space.centre)
         probabilities = born(query, states) * (states @ query > 0)
         others = ranks != np.arange(len(block))
         information = (pair_information(states @ states[block].T) * others).sum(1) / others.sum(1).clip(min=1)
@@ -77,5 +77,5 @@ def _best_part(recall: Recall, counts: Floats) -> Floats:
 
 
 def _unit(vectors: Floats) -> Floats:
-    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6)
+    units: Floats = vectors * (np.vecdot(vectors, vectors)[..., None] + 1e-12) ** -0.5
     return units

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cen_core.columns import NONE, Floats, Mask, Rows
+from cen_core.columns import NONE, Floats, Mask, Rows, distinct
 from cen_core.retrieval import hybrid, quantum
 from cen_core.retrieval.amplify import Spread
 from cen_core.retrieval.hybrid import Recall, Signals
@@ -86,8 +86,9 @@ class Ranking:
         """Return the places in `rows` of each atom's best passage, the best first and, of equals, the latest."""
         index = self.recall.index
         places = np.lexsort((-index.moments(self.rows), -self.scores))
-        _, firsts = np.unique(index.atom[self.rows[places]], return_index=True)
-        return places[np.sort(firsts)]
+        if len(index) == len(index.ledger.atoms):
+            return places
+        return places[np.sort(np.unique(index.atom[self.rows[places]], return_index=True)[1])]
 
 
 def rank(
@@ -110,7 +111,7 @@ def rank(
     if amplify and len(rows):
         with stopwatch(L2):
             spread = Spread(recall)
-            rows = np.union1d(rows, spread.rows if allowed is None else spread.rows[allowed[spread.rows]])
+            rows = distinct(rows, spread.rows if allowed is None else spread.rows[allowed[spread.rows]])
     with stopwatch(L1):
         in_dialogue = (index.before(rows) != NONE) | (index.after(rows) != NONE)
         ranking = Ranking(recall, spread, rows, recall.postings.table(rows), in_dialogue, weights)

@@ -7,7 +7,9 @@ from cen_core.models.space import Space
 
 SHORTLIST = 4096
 
-_CHUNK = 32_768
+_CHUNK = 8192
+_CACHED = 128
+"""Rows that fit in the processor's cache as float32."""
 
 
 class Vectors(Stored):
@@ -44,14 +46,22 @@ class Vectors(Stored):
 
     def get(self, rows: Rows) -> Floats:
         """Return the vectors, with zeros for those that are missing."""
-        vectors: Floats = self._offsets(rows) + self.space.centre * (self._scales[rows, None] > 0)
+        vectors: Floats = self.offsets(rows) + self.space.centre * (self._scales[rows, None] > 0)
         return vectors
+
+    def offsets(self, rows: Rows | slice) -> Floats:
+        """Return the vectors less the centre of their space."""
+        offsets: Floats = self._codes[rows].astype(np.float32)
+        offsets *= self._scales[rows, None]
+        return offsets
 
     def cosines(self, rows: Rows | slice, vector: Floats) -> Floats:
         """Return each row's cosine with a unit vector, or that of an unrelated text where its own is missing."""
-        scales = self._scales[rows]
-        cosines = self._codes[rows].astype(np.float32) @ vector * scales + self.space.centre @ vector
-        return np.where(scales > 0, cosines, self.space.floor)
+        codes, scales = self._codes[rows], self._scales[rows]
+        products = np.empty(len(codes), np.float32)
+        for start in range(0, len(codes), _CACHED):
+            products[start : start + _CACHED] = codes[start : start + _CACHED].astype(np.float32) @ vector
+        return np.where(scales > 0, products * scales + self.space.centre @ vector, self.space.floor)
 
     def search(self, vector: Floats, allowed: Mask | None = None) -> tuple[Rows, Floats]:
         """Return the allowed rows that may be nearest, and their cosines. Up to `SHORTLIST` rows, that is all."""
@@ -89,14 +99,10 @@ class Vectors(Stored):
         if len(self) < 2 * self._origin[-1]:
             return
         rows = np.flatnonzero(self.present)
-        self._origin[:] = np.append(self._offsets(rows[:: len(rows) // SHORTLIST]).mean(0), len(self))
+        self._origin[:] = np.append(self.offsets(rows[:: len(rows) // SHORTLIST]).mean(0), len(self))
         for start in range(0, len(self), _CHUNK):
             chunk = slice(start, start + _CHUNK)
-            self._signs[chunk] = self._sign_bits(self._offsets(chunk))
-
-    def _offsets(self, rows: Rows | slice) -> Floats:
-        offsets: Floats = self._codes[rows] * self._scales[rows, None]
-        return offsets
+            self._signs[chunk] = self._sign_bits(self.offsets(chunk))
 
     def _sign_bits(self, offsets: Floats) -> Array:
         return self._pack(offsets > self._origin[:-1])

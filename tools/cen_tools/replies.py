@@ -77,6 +77,8 @@ def _shorten(data: Json, kept: int) -> Iterator[None]:
 
 
 def _plain(value: Any, memories: list[tuple[Json, str, str]]) -> Any:
+    if type(value) in (str, float, int):
+        return value
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, date):
