@@ -162,8 +162,10 @@ async def written(engine: Engine, user: str) -> int:
 
 
 async def run_load(home: Path, options: argparse.Namespace) -> dict:
-    async with started("serve", "--http", "--aml", CEN_HOME=str(home)) as (_, url):
+    async with started("serve", "--http", "--aml", CEN_HOME=str(home)) as (process, url):
+        relaying = asyncio.create_task(_relay(process.stdout))
         figures = await load(url, options.users, options.adds, options.searches, options.messages)
+    await relaying
     async with Engine(Settings.load(home=home)) as engine:
         counts = [await written(engine, f"u{user}") for user in range(options.users)]
     return figures | {"users_with_a_wrong_count": sum(count != options.messages for count in counts)}
@@ -206,6 +208,11 @@ async def run_recall(home: Path, options: argparse.Namespace) -> dict:
                     shares[way].append(statistics.fmean(ids.get(turn) in served for turn in question["evidence"]))
     runner.close()
     return {way: round(statistics.fmean(each), 3) for way, each in shares.items()} | {"questions": len(shares["tools"])}
+
+
+async def _relay(output: asyncio.StreamReader) -> None:
+    async for line in output:
+        print(line.decode(), end="", file=sys.stderr, flush=True)
 
 
 def _batches(turns: list[dict]):

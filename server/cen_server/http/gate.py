@@ -1,5 +1,6 @@
 """The Host, Origin, token and rate checks, in front of every route but `/health`."""
 
+import asyncio
 import hmac
 import ipaddress
 import logging
@@ -91,6 +92,8 @@ class Gate:
             return
         except ClientDisconnect:
             return
+        except asyncio.CancelledError:  # Only a stop that has run out of time does this, and the task ends here.
+            failure = refusal(503, "The server is stopping.", {"Retry-After": "2"})
         except (CenError, HTTPException) as error:
             failure = explained(error)
         except Exception as error:  # noqa: BLE001 - the caller gets an answer, and the log gets the place

@@ -1,5 +1,6 @@
 """A port, and an app on it until a signal."""
 
+import asyncio
 import signal
 import socket
 
@@ -55,7 +56,9 @@ async def serve_until_signal(app: ASGIApp, listener: socket.socket) -> None:
     # uvicorn catches these while it serves, and then raises them again for the handlers that it found.
     before = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        await server_of(app).serve([listener])
+        await (server := server_of(app)).serve([listener])
+        if cancelled := server.server_state.tasks:  # They still use the engine while they roll back.
+            await asyncio.wait(cancelled, timeout=1)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -1,5 +1,10 @@
 """A token for one vault gets nothing of another. Each test walks the server's own list, so nothing new is left out."""
 
+from urllib.parse import quote
+
+import pytest
+from mcp.shared.exceptions import MCPError
+
 from cen_server.http.app import create
 from cen_tools.toolbox import TOOLS, Toolbox
 
@@ -54,6 +59,29 @@ async def test_no_tool_reaches_another_vault(serve, transport):
     after = await positions(site.engine)
     assert after.pop(OWN) > before.pop(OWN)
     assert after == before
+
+
+async def test_no_resource_or_prompt_reaches_another_vault(serve, transport):
+    site = await serve()
+    await plant(site.engine)
+    async with site.host(await site.token(vaults=(OWN,)), transport) as host:
+        client = host.client
+        resources, prompts = (await client.list_resources()).resources, (await client.list_prompts()).prompts
+        templates = (await client.list_resource_templates()).resource_templates
+
+        def asks(vault):
+            uris = [each.uri_template.format(vault=quote(vault, safe="")) for each in templates]
+            return [*map(client.read_resource, uris), *(client.get_prompt(p.name, {"vault": vault}) for p in prompts)]
+
+        assert all((resources, templates, prompts))
+        for ask in (*asks(OTHER), *asks("default")):
+            with pytest.raises(MCPError, match="not for that vault"):
+                await ask
+        unnamed = [*(client.read_resource(r.uri) for r in resources), *(client.get_prompt(p.name) for p in prompts)]
+        for ask in (*asks(OWN), *unnamed):
+            text = str(await ask)
+            assert "keeper" in text
+            assert WORD not in text
 
 
 async def test_a_token_that_reads_writes_by_no_tool(serve, transport):
