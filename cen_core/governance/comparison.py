@@ -19,8 +19,8 @@ from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
 
 # On the judge's probabilities; its model card says how they were chosen.
-SURE = 0.95
-UNSURE = 0.25
+SURE = 0.9
+UNSURE = 0.15
 AGREES = 0.5
 
 BEFORE_REPLY = 3
