@@ -61,7 +61,7 @@ export function shares(memory, most) {
         { class: "track" },
         h("i", { class: `${layer} ${share < 0 ? "less" : ""}`, style: width(share, most) }),
       ),
-      h("span", {}, `${share < 0 ? "−" : "+"}${Math.abs(share).toFixed(1)}`),
+      h("span", {}, `${share <= -0.05 ? "−" : "+"}${Math.abs(share).toFixed(1)}`),
     ),
   ]);
   return rows.length > 0 && h("dl", { class: "shares", title: t("Each layer's share, against the mean") }, rows);

@@ -142,7 +142,13 @@ function conflicts(main, kept) {
       ask(t(KEEP[keep]), question, t("Settle"), async () => done.bind(null, await call("settle", { keep, ...body })));
     }, "bulk");
     const side = (memory, n) =>
-      h("div", {}, h("h3", {}, t(n ? "Older" : "Newer")), title(memory), facts({ ...memory, verdict: null }));
+      h(
+        "div",
+        {},
+        h("span", { class: "quiet" }, t(n ? "Older" : "Newer")),
+        title(memory),
+        facts({ ...memory, verdict: null }),
+      );
     const pair = (memories, n) => {
       const settle = async (keep) => done(await call("settle", { keep, pairs: [ids[n]] }));
       const actions = session.write && h("div", { class: "row" }, boxes[n], choices(settle, n));
