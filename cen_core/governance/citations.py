@@ -27,11 +27,12 @@ def citations(index: Index, atom: Atom) -> list[Link]:
     return [
         Link(source=turn.id, target=memory.id, relation=CITES)
         for turn, memory in pairs
-        if turn.id != memory.id and _cites(turn, memory) and not ledger.graph.edge(turn.id, memory.id, CITES)
+        if turn.id != memory.id and cites(turn, memory) and not ledger.graph.edge(turn.id, memory.id, CITES)
     ]
 
 
-def _cites(turn: Atom, memory: Atom) -> bool:
+def cites(turn: Atom, memory: Atom) -> bool:
+    """Return whether a turn refers to a memory without disputing it."""
     text = turn.content[:_LONGEST]
     if turn.kind is not Kind.EPISODE or Cue.DISPUTE.search(text) or Cue.QUESTION.search(text):
         return False

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cen_core.atom import Mention
+from cen_core.atom import Atom, Kind, Mention
 from cen_core.columns import Floats
 from cen_core.errors import ModelError
+from cen_core.governance.citations import cites
 from cen_core.governance.rules import clash_of, corrects, may_correct
 from cen_core.governance.statements import Statement, neighbours, statements
-from cen_core.language.tokens import fold
+from cen_core.language.tokens import fold, pattern
 from cen_core.models.jobs import Pair, Role
 from cen_core.records import Author, Clash
 from cen_core.replica import Replica
@@ -21,6 +22,7 @@ from cen_core.standing import Standing
 # On the judge's probabilities; its model card says how they were chosen.
 SURE = 0.9
 UNSURE = 0.15
+UNSURE_OF_TURNS = 0.5
 AGREES = 0.5
 
 BEFORE_REPLY = 3
@@ -32,6 +34,8 @@ _MOST_PAIRS = 24
 _FOR_EACH_STATEMENT = 3
 _NEAR = 0.25
 _NEARLY_AS_NEAR = 0.22
+_ACROSS_LANGUAGES = 3
+"""The judge takes some translations for changes, so there its doubt counts this many times."""
 _RECENT = 4096
 
 
@@ -150,10 +154,23 @@ async def _judge(
         )
     for (own, other), (new, old), reading in zip(pairs, ordered, readings, strict=True):
         restates, _, replaces = known[reading].tolist()
-        if replaces >= UNSURE:
+        if _is_chinese(own) != _is_chinese(other):
+            replaces **= _ACROSS_LANGUAGES
+        if replaces >= _least_doubt(own.mention.atom, other.mention.atom):
             found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
         elif restates >= AGREES:
             found.add(Finding(own, other, Author.JUDGE, None, round(restates, 3)))
+
+
+def _least_doubt(one: Atom, other: Atom) -> float:
+    """Return the probability from which a clash counts. Talk is full of remarks that half sound like one."""
+    if cites(one, other) or cites(other, one):
+        return SURE
+    return UNSURE_OF_TURNS if Kind.EPISODE in (one.kind, other.kind) else UNSURE
+
+
+def _is_chinese(statement: Statement) -> bool:
+    return pattern(r"[\u4e00-\u9fff]").search(statement.text) is not None
 
 
 async def _vectors(replica: Replica, some: Sequence[Statement]) -> list[Floats]:

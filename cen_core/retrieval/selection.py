@@ -1,6 +1,7 @@
 """Chooses from a ranking what is served and what is withheld, and puts each successor above what it succeeds."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -47,10 +48,22 @@ class Selection:
             self._matches |= signals["bm25"] > 0
         self._in_time = np.maximum(signals["said_in_window"], signals["dated_in_window"])
         self._matched = set(self._index.atom[ranking.rows[self._matches]].tolist())
-        for place in ranking.order().tolist():
-            if len(self.served) >= wanted:
-                break
+        order = iter(ranking.order().tolist())
+        while len(self.served) < wanted and (place := next(order, None)) is not None:
             self._consider(place)
+        # What a result has replaced tends to rank just below it, and is worth knowing of however few were asked for.
+        replaced = {old for atom in self.served for old in standing.status(atom).replaces}
+        for number, place in enumerate(order if replaced else islice(order, _WITHHELD)):
+            atom = int(self._index.atom[ranking.rows[place]])
+            if number < _WITHHELD or atom in replaced:
+                self._look_past(atom, place)
+
+    def _look_past(self, atom: int, place: int) -> None:
+        status = self._standing.status(atom)
+        if self._is_apart(atom):
+            self._consider(place)
+        elif self._guarded and status.outdated and not status.retracted and len(self.withheld) < _WITHHELD:
+            self.withheld += filter(None, [self._candidate(atom, place)])
 
     def _consider(self, place: int) -> None:
         atom = int(self._index.atom[self._ranking.rows[place]])

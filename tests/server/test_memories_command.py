@@ -17,7 +17,7 @@ def command(monkeypatch):
 
 def test_store_search_forget_and_stats(command):
     stored = json.loads(
-        command("store", "Never \x1b[2Jdeploy on Fridays", "--kind", "RULE", "--vault", "w", "--json").stdout
+        command("store", "Never \x1b[2J deploy on Fridays", "--kind", "RULE", "--vault", "w", "--json").stdout
     )
     shown = command("search", "deploy", "--vault", "w").stdout
     assert stored["id"] in shown

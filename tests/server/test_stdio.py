@@ -119,7 +119,7 @@ async def test_two_servers_share_a_vault_and_a_worker_and_outlive_its_crash(conn
         stored = await one.call("memory_safe_store", content="My cat is called Miso")
         assert (await other.call("cen_memory_retrieve_v2", query="name of the pet"))["results"][0]["id"] == stored["id"]
         assert (await other.call("cen_memory_pipeline_stats"))["embedding"]["cache_misses"] == 0
-        os.kill(Rendezvous(Settings()).read().pid, signal.SIGTERM)
+        os.kill(Rendezvous(Settings(judge="off")).read().pid, signal.SIGTERM)
         async with asyncio.timeout(120):
             while "degraded" in (reply := await one.call("cen_memory_retrieve_v2", query="Miso")):
                 assert reply["results"]

@@ -22,7 +22,7 @@ async def test_a_correction_takes_effect(vault, plain_vault, old, new, query, mo
     vault = vault if models_on else plain_vault
     first, second = await vault.store(old, time="2026-03-02"), await vault.store(new, time="2026-04-02")
     assert (second.status, second.replaced, bool(second.degraded)) == ("stored", [first.id], not models_on)
-    found = await vault.retrieve(query)
+    found = await vault.retrieve(query, top_k=1)
     assert [each.id for each in found.results] == [second.id]
     assert (found.withheld[0].id, found.withheld[0].reasons) == (first.id, (f"replaced by {second.id}",))
     verified = await vault.verify(old)
@@ -42,6 +42,7 @@ async def test_a_changed_value_is_no_duplicate_but_replaces(vault):
         ("Run 7 took 41 s", "Run 8 took 58 s"),
         ("修好了登录页的超时", "修好了订单页的分页"),
         ("Billing uses Redis for locks", "Billing uses Kafka for events"),
+        ("会议在周五", "The meeting is on Friday"),
         ("Mira is an engineer at Orchard", "Mira runs Orchard's book club"),
     ],
 )

@@ -9,7 +9,7 @@ FACT = "The warehouse opens at 7 in the morning"
     ("stored", "claim"),
     [
         ("Nadia is allergic to peanuts", "Nadia has a peanut allergy"),
-        ("小林在杭州工作", "Xiao Lin works in Hangzhou"),
+        ("我养了一只猫", "I have a cat"),
         ("It was a long week. I finally bought a red bicycle. The shop was packed, though.", "I bought a red bicycle"),
     ],
 )
