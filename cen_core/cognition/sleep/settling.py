@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from cen_core.columns import Floats
 from cen_core.governance.intake import admit, govern
 from cen_core.governance.orders import gives_orders
 from cen_core.language.lasting import lasting_sentences, may_agree
-from cen_core.language.topics import topic_terms
+from cen_core.language.topics import topic_terms, topic_words
 from cen_core.models.jobs import Role
 from cen_core.records import DERIVED_FROM, QUOTES, Link, Record
 from cen_core.replica import Replica
@@ -26,7 +27,9 @@ ALIKE = 0.55
 ENTROPY = 0.55
 """The most that a cluster's entropy may be, as a share of that of as many unrelated states."""
 
-_RECURRING_TERMS = 0.65
+_IN_EACH, _IN_ALL = 0.5, 0.6
+"""How much of the quoted sentence must be in each source, and in all together: more than its subject."""
+_NAME = 3
 _BY_WORDS = 12
 _BY_MEANING = 6
 _FROM_EACH = 8
@@ -143,22 +146,29 @@ def _cluster(index: Index, standing: Standing, group: list[Sentence], states: Fl
     if occasions < OCCASIONS or not all(_is_source(standing, each.row) for each in members):
         return None  # Too rare, or else it is stored as a fact already.
     entropy = float(quantum.entropy(states))
-    words = [topic_terms(each.text) for each in members]
-    # A sentence may be quoted only if most of what it says recurs.
-    recurring = [
-        1 if len(members) == 1 else len(own & set().union(*words[:place], *words[place + 1 :])) / len(own)
-        for place, own in enumerate(words)
-    ]
-    worth = [
-        centrality + share if share >= _RECURRING_TERMS and not gives_orders(each.text) else 0
-        for each, centrality, share in zip(members, (states @ states.T).mean(1).tolist(), recurring, strict=True)
-    ]
-    if entropy > ENTROPY * np.log(max(len(members), OCCASIONS)) or not any(worth):
+    if entropy > ENTROPY * np.log(max(len(members), OCCASIONS)):
         return None
-    central = members[worth.index(max(worth))]
-    agreeing = [central, *(each for each in members if each != central and may_agree(central.text, each.text))]
-    occasions = _occasions(standing, agreeing)
-    return Cluster(agreeing, max(entropy, 0), occasions) if occasions >= OCCASIONS else None
+    for place in np.argsort(-(states @ states.T).mean(1), kind="stable").tolist():
+        central = members[place]
+        others = [each for each in members if each != central and _restates(each.text, central.text)]
+        occasions = _occasions(standing, [central, *others])
+        recurs = not others or _held(central.text, " ".join(each.text for each in others)) >= _IN_ALL
+        if occasions >= OCCASIONS and recurs and not gives_orders(central.text):
+            return Cluster([central, *others], max(entropy, 0), occasions)
+    return None
+
+
+def _restates(text: str, central: str) -> bool:
+    # Chinese has no capitals to mark a name, so a long run stands for one, and must be the same in both.
+    theirs, names = topic_terms(text), (each for each in map(topic_terms, topic_words(central)) if len(each) > _NAME)
+    is_same_thing = all(2 * len(name & theirs) > len(name) for name in names)
+    return is_same_thing and may_agree(central, text) and _held(central, text) >= _IN_EACH
+
+
+def _held(sentence: str, other: str) -> float:
+    """Return the share of a sentence's words that another text holds. Half of a long name counts for little."""
+    theirs = topic_terms(other)
+    return fmean((len(word & theirs) / len(word)) ** 2 for word in map(topic_terms, topic_words(sentence)) if word)
 
 
 def _occasions(standing: Standing, group: list[Sentence]) -> int:

@@ -8,9 +8,11 @@ def plain(make_engine):
 
 
 @pytest.fixture
-def embedding(make_engine):
-    """An engine with the embedder, and without the judge."""
-    return make_engine(judge="off")
+async def embedding(make_engine):
+    """An engine with the embedder loaded, and without the judge."""
+    engine = make_engine(judge="off")
+    await engine.warmup()
+    return engine
 
 
 @pytest.fixture
