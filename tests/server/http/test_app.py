@@ -9,7 +9,7 @@ import httpx2
 import pytest
 from mcp.client.sse import sse_client
 
-from benchmarks.leaderboard import started
+from benchmarks.leaderboard import serving, started
 from cen_core import Settings
 from cen_core.errors import InputError
 from cen_core.models.host import ModelHost
@@ -80,6 +80,21 @@ async def test_it_is_not_ready_while_the_database_is_down(serve, postgres):
     finally:
         postgres.start()
     assert (await site.get("/ready", "k3y")).status_code == 200
+
+
+async def test_a_request_that_outlasts_a_stop_is_told_to_retry(serve, monkeypatch):
+    site, reached = await serve(), asyncio.Event()
+
+    async def endless(*_):
+        reached.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr("cen_server.http.listening.STOP_SECONDS", 0.1)
+    monkeypatch.setattr("cen_server.http.aml.read_object", endless)
+    async with serving(app.create(app.Toolbox(site.engine), site.tokens, aml=True)) as url:
+        under_way = asyncio.create_task(site.post(f"{url}/add"))
+        await reached.wait()
+    assert ((await under_way).status_code, (await under_way).headers["retry-after"]) == (503, "2")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM that a process can catch")
