@@ -20,8 +20,8 @@ from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
 
 # On the judge's probabilities; its model card says how they were chosen.
-SURE = 0.9
-UNSURE = 0.15
+SURE = 0.97
+UNSURE = 0.2
 UNSURE_OF_TURNS = 0.5
 AGREES = 0.5
 
@@ -32,7 +32,7 @@ _WHILE_WAITING = 8
 """How many statements of a long text are compared while a caller waits."""
 _MOST_PAIRS = 24
 _FOR_EACH_STATEMENT = 3
-_NEAR = 0.25
+_NEAR = 0.15
 _NEARLY_AS_NEAR = 0.22
 _ACROSS_LANGUAGES = 3
 """The judge takes some translations for changes, so there its doubt counts this many times."""

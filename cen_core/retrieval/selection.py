@@ -1,5 +1,6 @@
 """Chooses from a ranking what is served and what is withheld, and puts each successor above what it succeeds."""
 
+import math
 from dataclasses import replace
 from itertools import islice
 
@@ -13,14 +14,16 @@ from cen_core.retrieval.ranking import L1, L2, L3, Ranking
 from cen_core.retrieval.results import Candidate
 from cen_core.standing import Standing
 
-NOISE = 0.24
-"""The similarity below which a memory that shares no word with the query is not recalled."""
-
 _SOME_WORDS = 0.12
 _WITHHELD = 3
 _SELF = 3
 _CLEARLY_OUTSIDE = 31 * DAY
 _CLOSE = 2.0
+
+
+def noise_level(size: int) -> float:
+    """Return the similarity below which a memory that shares no words is not recalled. Chance gives more among more."""
+    return min(0.24, 0.15 + 0.015 * math.log(size or 1))
 
 
 class Selection:
@@ -42,7 +45,9 @@ class Selection:
         self._scores = ranking.scores
         self._centred = {layer: share - share.mean() for layer, share in ranking.shares.items()}
         recall, signals = ranking.recall, ranking.signals[L1]
-        self._matches = (recall.coverage(ranking.counts) >= _SOME_WORDS) | (recall.similarity(ranking.rows) >= NOISE)
+        self._matches = (recall.coverage(ranking.counts) >= _SOME_WORDS) | (
+            recall.similarity(ranking.rows) >= noise_level(len(self._index))
+        )
         self._matches |= with_noise or 3 * (ranking.counts > 0).sum(1) >= max(len(recall.query.terms), 1)
         if recall.vector is None:
             self._matches |= signals["bm25"] > 0
