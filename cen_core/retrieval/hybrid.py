@@ -13,7 +13,7 @@ Signals = dict[str, Array]
 
 _NAMES_OR_VALUES = r"(?<=[a-z] )[A-Z][a-z]|[A-Z]{2}|\d{4}|[A-Za-z][-_./]\w|[a-z][A-Z]"
 _TYPICAL_SPREAD = 0.4
-_JUST_OUTSIDE = 0.7
+_JUST_OUTSIDE = 0.4
 _TOLD_WITHIN = 7 * DAY
 
 
@@ -61,7 +61,8 @@ class Recall:
         return shares
 
     def semantic(self, rows: Rows) -> Floats:
-        return self.similarity(rows).clip(min=0) / (self.peak_similarity or 1)
+        shares: Floats = self.similarity(rows).clip(min=0) / (self.peak_similarity or 1)
+        return shares
 
     def fused(self, rows: Rows) -> Floats:
         """Return the two matches, each as a share of its peak, mixed. Words weigh more where a query has names."""

@@ -49,6 +49,8 @@ class Selection:
             recall.similarity(ranking.rows) >= noise_level(len(self._index))
         )
         self._matches |= with_noise or 3 * (ranking.counts > 0).sum(1) >= max(len(recall.query.terms), 1)
+        # Asked about someone, with little else to go on, what they said is no noise.
+        self._matches |= signals["speaker"] > 0.5
         if recall.vector is None:
             self._matches |= signals["bm25"] > 0
         self._in_time = np.maximum(signals["said_in_window"], signals["dated_in_window"])

@@ -153,6 +153,7 @@ async def test_a_time_in_a_query_counts_from_the_last_turn(serve):
     for day, colour in (0, "blue"), (19, "green"), (20, "red"):
         said = {"content": f"We painted a door {colour}.", "timestamp": NEW_YEAR + day * 86_400_000}
         await add(site, said, request=colour)
+    assert "green" in (await contents(site, "Which door did we paint yesterday?"))[0]
     assert await contents(site, "yesterday") == ["[20 January 2024] user: We painted a door green."]
 
 
