@@ -45,15 +45,15 @@ def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -
         atoms = {
             name: list(dict.fromkeys(index.atom[each].tolist())) for name, each in zip(BASELINES, ranked, strict=True)
         }
-        full = rank(index, query, question.vector)
+        full = rank(index, query, question.vectors)
         rankings = {
             OURS: full,
-            "without L2": rank(index, query, question.vector, amplify=False),
-            "without L3": rank(index, query, question.vector, refine=False),
+            "without L2": rank(index, query, question.vectors, amplify=False),
+            "without L3": rank(index, query, question.vectors, refine=False),
             "without L4": full,
         }
         if deep:
-            rankings["with `deep`"] = closer = rank(index, query, question.vector)
+            rankings["with `deep`"] = closer = rank(index, query, question.vectors)
             read = readings(closer)
             closer.raise_by(gains(read, runner.submit(Job(Role.RERANKER, list(read.values()))).result().rows))
         for name, ranking in rankings.items():

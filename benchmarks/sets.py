@@ -28,7 +28,7 @@ UNDATED = "2026-01-01T00:00:00Z"
 @dataclass
 class Question:
     query: Query
-    vector: np.ndarray
+    vectors: np.ndarray
     evidence: list[int | None]
     """The atom of each evidence turn, or None for one that was not stored."""
     kind: str
@@ -73,7 +73,8 @@ def build(row: dict, runner: Runner) -> Case:
         index.vectors.set(np.arange(len(index)), embed(runner, "document", texts))
     nows = [_moment(each["now"]) if "now" in each else datetime.now(UTC) for each in row["questions"]]
     queries = [parse(each["question"], now, ledger.speakers) for each, now in zip(row["questions"], nows, strict=True)]
-    vectors = embed(runner, "query", [query.topic for query in queries])
+    embed(runner, "query", [topic for query in queries for topic in query.topics])  # In one batch, which is faster.
+    vectors = [embed(runner, "query", query.topics) for query in queries]
     return Case(
         index,
         [

@@ -72,19 +72,19 @@ async def retrieve(replica: Replica, request: Request) -> Retrieved:
 
 
 async def _search(replica: Replica, query: Query, request: Request, stopwatch: Stopwatch) -> Retrieved:
-    state, vector, lacks = replica.state, None, []
+    state, vectors, lacks = replica.state, None, []
     with stopwatch(L1):
         try:
             if len(state.index):
-                vector = (await embedding.embed(replica, [("query", query.topic)]))[0]
+                vectors = await embedding.embed(replica, [("query", topic) for topic in query.topics])
         except ModelError as error:
             lacks.append(f"found by keyword alone: {error}")
     index = state.index
-    if vector is not None and (missing := len(index.unembedded())):
+    if vectors is not None and (missing := len(index.unembedded())):
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
     wanted, pool = request.offset + request.top_k, max(POOL, 2 * (request.offset + request.top_k))
     gains: dict[int, float] = {}
-    if request.deep and (read := deep.readings(_rank(index, query, vector, request, pool, stopwatch))):
+    if request.deep and (read := deep.readings(_rank(index, query, vectors, request, pool, stopwatch))):
         try:
             with stopwatch("deep"):
                 gains = deep.gains(read, await replica.models.run(Role.RERANKER, list(read.values())))
@@ -92,7 +92,7 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
             lacks.append(f"not `deep`: {error}")
     # Nothing is awaited from here on, so the index cannot grow under the ranking.
     while True:
-        ranking = _rank(index, query, vector, request, pool, stopwatch)
+        ranking = _rank(index, query, vectors, request, pool, stopwatch)
         if gains:
             ranking.raise_by(gains)
         with stopwatch(L4):
@@ -114,12 +114,12 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
     return replace(found, degraded="; ".join(lacks) or None)
 
 
-def _rank(index: Index, query: Query, vector: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:
+def _rank(index: Index, query: Query, vectors: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:
     allowed = request.filters.atoms(index.ledger)[index.atom.values] if request.filters else None
     return rank(
         index,
         query,
-        vector,
+        vectors,
         allowed=allowed,
         pool=pool,
         amplify=request.amplify,

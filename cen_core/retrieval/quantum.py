@@ -54,7 +54,7 @@ def signals(recall: Recall, rows: Rows, counts: Floats, scores: Floats) -> Signa
     block = order[:BLOCK]
     ranks = np.argsort(order)[:, None]
     held, above = counts > 0, ranks > np.arange(len(block))
-    found = {"uncovered": recall.coverage(held & ~(above @ held[block])), "part": _best_part(recall, counts)}
+    found = {"uncovered": recall.coverage(held & ~(above @ held[block]))}
     if recall.vector is not None and recall.index.vectors is not None:
         # What all of a model's vectors share says nothing of which to choose.
         vectors = recall.index.vectors
@@ -64,16 +64,6 @@ def signals(recall: Recall, rows: Rows, counts: Floats, scores: Floats) -> Signa
         information = (pair_information(states @ states[block].T) * others).sum(1) / others.sum(1).clip(min=1)
         found |= {"born": probabilities - probabilities.max(), "information": information - information.mean()}
     return found
-
-
-def _best_part(recall: Recall, counts: Floats) -> Floats:
-    """Return how well each row answers one of the query's questions, against the row that answers that one best."""
-    query = recall.query
-    if not query.parts:
-        return np.zeros(len(counts))
-    matches = np.stack([recall.coverage(counts * np.isin(query.terms, part)) for part in query.parts])
-    shares: Floats = (matches / matches.max(1, keepdims=True).clip(min=1e-9)).max(0) ** 2
-    return shares
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -2,15 +2,18 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from cen_core.columns import Names
 from cen_core.language.cues import Cue
+from cen_core.language.passages import sentences
 from cen_core.language.times import find_times
 from cen_core.language.tokens import pattern, terms
 
 _MOST_TERMS = 128
+_MOST_PARTS = 3
+_RAMBLING = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +22,8 @@ class Query:
     topic: str
     """The text without the speakers that it names, which is what is embedded."""
     terms: list[str]
-    parts: list[list[str]]
-    """The terms of each question, where there are several."""
+    parts: list["Query"]
+    """The questions in it, where there are several or they stand among other talk."""
     speakers: dict[int, float]
     """Those whom it is about, by number, each with how surely."""
     speaker_terms: list[str]
@@ -28,12 +31,29 @@ class Query:
     only_time: bool
     """Whether it asks what was said at some time, and nothing more."""
 
+    @property
+    def topics(self) -> list[str]:
+        return [self.topic, *(part.topic for part in self.parts)]
+
     def has(self, cue: Cue) -> bool:
         return cue.search(self.text) is not None
 
 
 def parse(text: str, now: datetime, speakers: Names) -> Query:
     """Return the query that `text` makes in a vault with these speakers. Relative times count from `now`."""
+    whole = _parse(text, now, speakers)
+    pieces = [sentences(piece) for piece in Cue.SECOND_QUESTION.split(text)]
+    if len(pieces) == 1 and len(pieces[0]) < _RAMBLING:
+        return whole
+    asked = [next((each for each in reversed(piece) if Cue.QUESTION.search(each)), " ".join(piece)) for piece in pieces]
+    parts = [part for each in asked[-_MOST_PARTS:] if (part := _parse(each, now, speakers)).terms and each != text]
+    # A time in the talk around a question is not what it asks about.
+    is_rambling = parts and max(map(len, pieces)) >= _RAMBLING
+    window = next((part.window for part in parts if part.window), None) if is_rambling else whole.window
+    return replace(whole, parts=parts, window=window, only_time=whole.only_time and window is not None)
+
+
+def _parse(text: str, now: datetime, speakers: Names) -> Query:
     phrases = find_times(text, now)
     window = None
     if phrases:
@@ -50,12 +70,11 @@ def parse(text: str, now: datetime, speakers: Names) -> Query:
     topic = text
     if named and terms(_without(wording, named)):
         topic, wording = _without(text, named), _without(wording, named)
-    parts = [_distinct(part) for part in Cue.SECOND_QUESTION.split(wording)]
     return Query(
         text=text,
         topic=topic,
         terms=_distinct(wording),
-        parts=parts if len(parts) > 1 and all(parts) else [],
+        parts=[],
         speakers=dict.fromkeys(named, 1.0) or _addressed(text, speakers),
         speaker_terms=_distinct(" ".join(speakers.names[number] for number in named)),
         window=window,

@@ -22,6 +22,7 @@ POOL = 50
 L1, L2, L3, L4 = "L1_hybrid", "L2_amplify", "L3_quantum", "L4_guard"
 
 _STRENGTH = 0.3
+_FOR_EACH_PART = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,7 @@ class Ranking:
 def rank(
     index: Index,
     query: Query,
-    vector: Floats | None,
+    vectors: Floats | None,
     *,
     allowed: Mask | None = None,
     pool: int = POOL,
@@ -103,11 +104,21 @@ def rank(
     weights: Weights | None = None,
     stopwatch: Stopwatch | None = None,
 ) -> Ranking:
-    """Score the `allowed` passages that match the query or, with `amplify` (L2), are near a match. `refine` is L3."""
+    """Score the `allowed` passages that match the query or, with `amplify` (L2), are near a match. `refine` is L3.
+
+    `vectors` are those of the query's `topics`.
+    """
     weights, stopwatch = weights or shipped_weights(), stopwatch or Stopwatch()
     with stopwatch(L1):
-        recall = Recall(index, query, vector, allowed, pool)
+        recall = Recall(index, query, None if vectors is None else vectors[0], allowed, pool)
+    of_parts: dict[int, float] = {}
     rows, spread = recall.seeds, None
+    if refine and query.parts:
+        with stopwatch(L3):
+            for number, part in enumerate(query.parts, 1):
+                own = None if vectors is None else vectors[number:]
+                _note_best(of_parts, rank(index, part, own, allowed=allowed, amplify=amplify, weights=weights))
+            rows = distinct(rows, np.array(list(of_parts), int))
     if amplify and len(rows):
         with stopwatch(L2):
             spread = Spread(recall)
@@ -126,5 +137,12 @@ def rank(
             ranking.add(L2, spread.signals(rows, ranking.counts))
     if refine:
         with stopwatch(L3):
-            ranking.add(L3, quantum.signals(recall, rows, ranking.counts, ranking.scores))
+            part_signal = {"part": np.array([of_parts.get(row, 0) for row in rows.tolist()])}
+            ranking.add(L3, quantum.signals(recall, rows, ranking.counts, ranking.scores) | part_signal)
     return ranking
+
+
+def _note_best(of_parts: dict[int, float], ranking: Ranking) -> None:
+    """Raise the best rows for one part of a query, by their rank, so that no part crowds out another."""
+    for place, row in enumerate(ranking.rows[ranking.order()[:_FOR_EACH_PART]].tolist()):
+        of_parts[row] = max(of_parts.get(row, 0), 0.7**place)

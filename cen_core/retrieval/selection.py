@@ -49,6 +49,8 @@ class Selection:
             recall.similarity(ranking.rows) >= noise_level(len(self._index))
         )
         self._matches |= with_noise or 3 * (ranking.counts > 0).sum(1) >= max(len(recall.query.terms), 1)
+        if L3 in ranking.signals:
+            self._matches |= (ranking.signals[L3]["part"] > 0.3) & (signals["bm25"] > 0)
         # Asked about someone, with little else to go on, what they said is no noise.
         self._matches |= signals["speaker"] > 0.5
         if recall.vector is None:

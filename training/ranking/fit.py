@@ -81,7 +81,7 @@ def harvest(suites: list[Suite], weights: Weights) -> list[Example]:
     for suite in suites:
         for fold, index, question in suite.asked():
             if question.evidence:
-                ranking = rank(index, question.query, question.vector, weights=weights)
+                ranking = rank(index, question.query, question.vectors, weights=weights)
                 signals = {name: value for layer in ranking.signals.values() for name, value in layer.items()}
                 examples.append(Example(suite, fold, question, signals, ranking.in_dialogue, index.atom[ranking.rows]))
     return examples
@@ -136,7 +136,7 @@ def fit_answerable(suites: list[Suite], weights: Weights) -> dict[str, float]:
     for suite in suites:
         asked = list(suite.asked())
         for fold, index, question in asked:
-            ranking = rank(index, question.query, question.vector, weights=weights)
+            ranking = rank(index, question.query, question.vectors, weights=weights)
             if len(places := ranking.order()):
                 holds = bool(question.evidence) and question.recall(index.atom[ranking.rows[places[:5]]]) > 0
                 found = features(ranking, places)

@@ -70,6 +70,13 @@ async def test_a_shared_rare_name_leads_to_the_second_hop(vault):
     assert (hop.content, hop.via.id, hop.via.edge) == ("Zorvath sits in Tallinn", first.id, "shares a name")
 
 
+async def test_both_of_two_questions_are_answered_and_the_talk_around_them_sets_no_time(vault):
+    await fill(vault)
+    query = "What a day yesterday. It rained. Which port does staging use, and what tea does Mira like?"
+    found = await vault.retrieve(query, top_k=2)
+    assert (set(contents(found)), found.window) == ({FACTS[0], FACTS[4]}, None)
+
+
 async def test_why_follows_a_chain_of_causes(vault):
     await fill(vault)
     steps, last = ["A customer lost an afternoon of edits", "Autosave became a priority", "We switched to CRDTs"], []
