@@ -34,8 +34,6 @@ _MOST_PAIRS = 24
 _FOR_EACH_STATEMENT = 3
 _NEAR = 0.15
 _NEARLY_AS_NEAR = 0.22
-_ACROSS_LANGUAGES = 3
-"""The judge takes some translations for changes, so there its doubt counts this many times."""
 _RECENT = 4096
 
 
@@ -69,6 +67,23 @@ class Comparison:
     def add(self, finding: Finding) -> None:
         key = finding.other.mention.atom.id
         self.findings[key] = max(self.findings.get(key, finding), finding, key=_weight)
+
+
+@dataclass(frozen=True, slots=True)
+class _Pair:
+    own: Statement
+    other: Statement
+    similarity: float
+    is_nearest: bool
+
+    @property
+    def caution(self) -> int:
+        """How many times the judge's doubt counts.
+
+        It takes some translations for changes. And a large vault offers it many lesser neighbours to be wrong about.
+        """
+        mine, theirs = (pattern(r"[\u4e00-\u9fff]").search(each.text) is None for each in (self.own, self.other))
+        return 1 + (mine != theirs) + 2 * (not self.is_nearest)
 
 
 def by_rules(index: Index, mention: Mention) -> Comparison:
@@ -128,9 +143,9 @@ def _apply_rules(found: Comparison, own: Statement, others: list[Statement], *, 
 
 async def _nearest_pairs(
     replica: Replica, groups: list[tuple[Statement, list[Statement]]], found: Comparison
-) -> list[tuple[Statement, Statement]]:
+) -> list[_Pair]:
     """Return the pairs that are worth the judge's time, the nearest first."""
-    scored: list[tuple[float, Statement, Statement]] = []
+    pairs: list[_Pair] = []
     for own, others in groups:
         others = [other for other in others if other.mention.atom.id not in found.findings]
         if others and replica.models.space:
@@ -138,26 +153,24 @@ async def _nearest_pairs(
             similarities = replica.models.space.similarity(np.array(theirs) @ vector)
             floor = max(_NEAR, similarities.max() - _NEARLY_AS_NEAR)
             nearest = np.argsort(-similarities, kind="stable")[:_FOR_EACH_STATEMENT].tolist()
-            scored += ((similarities[each], own, others[each]) for each in nearest if similarities[each] >= floor)
-    return [(own, other) for _, own, other in sorted(scored, key=lambda each: -each[0])]
+            near = [each for each in nearest if similarities[each] >= floor]
+            pairs += (_Pair(own, others[each], float(similarities[each]), each == near[0]) for each in near)
+    return sorted(pairs, key=lambda pair: -pair.similarity)
 
 
-async def _judge(
-    replica: Replica, pairs: list[tuple[Statement, Statement]], found: Comparison, *, waiting: bool
-) -> None:
-    ordered = [_in_order(own, other) for own, other in pairs]
+async def _judge(replica: Replica, pairs: list[_Pair], found: Comparison, *, waiting: bool) -> None:
+    ordered = [_in_order(pair.own, pair.other) for pair in pairs]
     readings = [(new.reading, old.reading) for new, old in ordered]
     known = _recent(replica, Role.JUDGE, readings)
     if missing := [pair for pair in dict.fromkeys(readings) if pair not in known]:
         known |= _remember(
             replica, Role.JUDGE, missing, await replica.models.run(Role.JUDGE, missing, background=not waiting)
         )
-    for (own, other), (new, old), reading in zip(pairs, ordered, readings, strict=True):
+    for pair, (new, old), reading in zip(pairs, ordered, readings, strict=True):
+        own, other = pair.own, pair.other
         restates, _, replaces = known[reading].tolist()
-        if _is_chinese(own) != _is_chinese(other):
-            replaces **= _ACROSS_LANGUAGES
         if replaces >= _least_doubt(own.mention.atom, other.mention.atom):
-            found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
+            found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces**pair.caution, 3)))
         elif restates >= AGREES:
             found.add(Finding(own, other, Author.JUDGE, None, round(restates, 3)))
 
@@ -167,10 +180,6 @@ def _least_doubt(one: Atom, other: Atom) -> float:
     if cites(one, other) or cites(other, one):
         return SURE
     return UNSURE_OF_TURNS if Kind.EPISODE in (one.kind, other.kind) else UNSURE
-
-
-def _is_chinese(statement: Statement) -> bool:
-    return pattern(r"[\u4e00-\u9fff]").search(statement.text) is not None
 
 
 async def _vectors(replica: Replica, some: Sequence[Statement]) -> list[Floats]:

@@ -15,6 +15,8 @@ from cen_core.standing import Standing
 
 _SHOWN = 5
 _UNCOVERED = 0.2
+_FIRM = 0.9
+"""Less than it takes to retire a memory, since a wrong verdict on a claim loses nothing."""
 
 
 async def verify(replica: Replica, content: str, speaker: str | None, time: float | None, now: float) -> Verified:
@@ -59,7 +61,7 @@ class _Evidence:
         if finding.clash is None:
             self.agree(row, whole=finding.other.whole)
         elif status.current and status.mentions[-1].atom.kind is not Kind.PREDICTION:
-            is_firm = finding.is_sure and not status.mentions[-1].atom.is_assistant_turn
+            is_firm = finding.probability >= _FIRM and not status.mentions[-1].atom.is_assistant_turn
             if status.superseded_by is None or (finding.author is Author.RULE and not finding.other.whole):
                 self._against.setdefault(row, (finding.clash, is_firm))
 

@@ -11,7 +11,7 @@ import numpy as np
 from cen_core.columns import NONE, Floats, Rows
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import name_terms
-from cen_core.records import CAUSES, CITES, DERIVED_FROM, QUOTES
+from cen_core.records import CAUSES, CITES, DERIVED_FROM, QUOTES, Relation
 from cen_core.retrieval.hybrid import Recall, Signals, best
 from cen_core.retrieval.index import Trait
 
@@ -43,7 +43,7 @@ class Spread:
         index, seeds = recall.index, recall.seeds[:_SEEDS]
         self._amplitudes = recall.fused(seeds)
         self._cited: defaultdict[int, float] = defaultdict(float)
-        self._links = self._along_links(seeds)
+        self._links = self._restatements(seeds[:1]) | self._along_links(seeds)
         self._ways: list[tuple[Floats, Rows, str]] = []
         after = index.after(seeds)
         reached = [index.before(seeds), after, index.after(after), index.first[list(self._links)], self._find_names()]
@@ -114,6 +114,17 @@ class Spread:
             "named_head": (reach * heads).max(1),
             "onward": (reach * (weights * rest) ** 0.5).max(1),
         }
+
+    def _restatements(self, seeds: Rows) -> dict[int, Reach]:
+        """Return the memories that were judged to say what a seed says, in other words."""
+        ledger, reached = self._index.ledger, {}
+        for amplitude, atom in zip(self._amplitudes, self._index.atom[seeds].tolist(), strict=False):
+            said = ledger.mentions.ids[ledger.atoms.first[atom]]
+            for each in ledger.judgements.get(said, ())[-_WIDEST:]:
+                other = ledger.atom_of(each.old if each.new == said else each.new)
+                if each.relation is Relation.RESTATES and other is not None:
+                    reached[other] = Reach(amplitude * each.probability * DECAY, atom, "restates")
+        return reached
 
     def _along_links(self, seeds: Rows) -> dict[int, Reach]:
         """Spread amplitude x confidence x 0.5^depth both ways, keeping the maximum. "Why" follows causes further."""

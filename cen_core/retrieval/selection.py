@@ -19,6 +19,7 @@ _WITHHELD = 3
 _SELF = 3
 _CLEARLY_OUTSIDE = 31 * DAY
 _CLOSE = 2.0
+_MAJOR = 2
 
 
 def noise_level(size: int) -> float:
@@ -96,8 +97,9 @@ class Selection:
             self._bring(status.superseded_by, candidate, place, "supersedes")
             newer = [other for other in status.conflicts if self._is_later(other, atom)]
             latest = max(newer, key=self._standing.takes_effect, default=None)
-            # Between turns a doubt is too often idle to be worth a place among the results.
-            self._bring(latest, candidate, place, "contradicts", close=bool(self._ranking.in_dialogue[place]))
+            # A doubt about a turn, or about a lesser result, is too often idle to be worth a place among the results.
+            is_minor = len(self.served) >= _MAJOR or bool(self._ranking.in_dialogue[place])
+            self._bring(latest, candidate, place, "contradicts", close=is_minor)
             self._serve(candidate, place)
 
     def _candidate(self, atom: int, place: int) -> Candidate | None:
