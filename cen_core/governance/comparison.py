@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cen_core.atom import Atom, Kind, Mention
+from cen_core.atom import Atom, Kind, Mention, Origin
 from cen_core.columns import Floats
 from cen_core.errors import ModelError
 from cen_core.governance.citations import cites
@@ -26,7 +26,7 @@ UNSURE_OF_TURNS = 0.5
 AGREES = 0.5
 
 BEFORE_REPLY = 3
-"""How many pairs of sentences are judged while a caller waits."""
+"""How many pairs of sentences are judged while a caller waits, and for a turn or an import, which come in floods."""
 
 _WHILE_WAITING = 8
 """How many statements of a long text are compared while a caller waits."""
@@ -121,7 +121,8 @@ async def compare(replica: Replica, mention: Mention, *, waiting: bool, as_claim
     try:
         if not found.degraded:
             pairs = await _nearest_pairs(replica, groups, found)
-            await _judge(replica, pairs[: BEFORE_REPLY if waiting else _MOST_PAIRS], found, waiting=waiting)
+            most = BEFORE_REPLY if waiting or mention.origin is not Origin.STORE else _MOST_PAIRS
+            await _judge(replica, pairs[:most], found, waiting=waiting)
     except ModelError as error:
         if not waiting:
             raise

@@ -81,7 +81,7 @@ class Recall:
         since, until = self.query.window
         moments = self.index.moments(rows)
         lateness: Floats = (moments - until).clip(min=0) / _TOLD_WITHIN + (since - moments).clip(min=0) / DAY
-        return np.where(lateness > 0, _JUST_OUTSIDE * np.exp(-lateness), 1)
+        return np.where((since <= moments) & (moments < until), 1, _JUST_OUTSIDE * np.exp(-lateness))
 
     def dated(self, rows: Rows) -> Floats:
         """Return the share of the time that each passage speaks of which lies in the query's window, softened."""

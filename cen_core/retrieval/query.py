@@ -45,7 +45,9 @@ def parse(text: str, now: datetime, speakers: Names) -> Query:
     pieces = [sentences(piece) for piece in Cue.SECOND_QUESTION.split(text)]
     if len(pieces) == 1 and len(pieces[0]) < _RAMBLING:
         return whole
-    asked = [next((each for each in reversed(piece) if Cue.QUESTION.search(each)), " ".join(piece)) for piece in pieces]
+    asked = [next(filter(Cue.QUESTION.search, reversed(piece)), piece[-1]) for piece in pieces if piece]
+    if len(pieces) == 1 and not Cue.QUESTION.search(asked[0]):
+        return whole
     parts = [part for each in asked[-_MOST_PARTS:] if (part := _parse(each, now, speakers)).terms and each != text]
     # A time in the talk around a question is not what it asks about.
     is_rambling = parts and max(map(len, pieces)) >= _RAMBLING
