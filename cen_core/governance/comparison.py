@@ -34,6 +34,7 @@ _MOST_PAIRS = 24
 _FOR_EACH_STATEMENT = 3
 _NEAR = 0.15
 _NEARLY_AS_NEAR = 0.22
+_FEW, _CROWD = 8, 128
 _RECENT = 4096
 
 
@@ -170,17 +171,23 @@ async def _judge(replica: Replica, pairs: list[_Pair], found: Comparison, *, wai
     for pair, (new, old), reading in zip(pairs, ordered, readings, strict=True):
         own, other = pair.own, pair.other
         restates, _, replaces = known[reading].tolist()
-        if replaces >= _least_doubt(own.mention.atom, other.mention.atom):
-            found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces**pair.caution, 3)))
+        replaces **= pair.caution
+        if replaces >= _least_doubt(own.mention.atom, other.mention.atom, len(replica.state.index)):
+            found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
         elif restates >= AGREES:
             found.add(Finding(own, other, Author.JUDGE, None, round(restates, 3)))
 
 
-def _least_doubt(one: Atom, other: Atom) -> float:
-    """Return the probability from which a clash counts. Talk is full of remarks that half sound like one."""
+def _least_doubt(one: Atom, other: Atom, size: int) -> float:
+    """Return the probability from which a clash counts.
+
+    The more a vault holds, the likelier it is that the nearest memory is near by chance, so the odds that are asked for
+    grow with its size. Talk is full of remarks that half sound like a clash.
+    """
     if cites(one, other) or cites(other, one):
         return SURE
-    return UNSURE_OF_TURNS if Kind.EPISODE in (one.kind, other.kind) else UNSURE
+    odds = UNSURE / (1 - UNSURE) * min(max(size / _FEW, 1), _CROWD / _FEW)
+    return max(odds / (1 + odds), UNSURE_OF_TURNS if Kind.EPISODE in (one.kind, other.kind) else 0)
 
 
 async def _vectors(replica: Replica, some: Sequence[Statement]) -> list[Floats]:
