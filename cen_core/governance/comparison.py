@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cen_core.atom import Atom, Kind, Mention, Origin
+from cen_core.atom import Kind, Mention, Origin
 from cen_core.columns import Floats
 from cen_core.errors import ModelError
 from cen_core.governance.citations import cites
 from cen_core.governance.rules import clash_of, corrects, may_correct
 from cen_core.governance.statements import Statement, neighbours, statements
-from cen_core.language.tokens import fold, pattern
+from cen_core.language.tokens import fold, pattern, terms
 from cen_core.models.jobs import Pair, Role
 from cen_core.records import Author, Clash
 from cen_core.replica import Replica
@@ -153,8 +153,10 @@ async def _nearest_pairs(
         if others and replica.models.space:
             vector, *theirs = await _vectors(replica, [own, *others])
             similarities = replica.models.space.similarity(np.array(theirs) @ vector)
-            floor = max(_NEAR, similarities.max() - _NEARLY_AS_NEAR)
-            nearest = np.argsort(-similarities, kind="stable")[:_FOR_EACH_STATEMENT].tolist()
+            # One that tells of a change has probably made something outdated, so more is looked at.
+            reach = 2 if own.tells_of_change else 1
+            floor = max(_NEAR, similarities.max() - reach * _NEARLY_AS_NEAR)
+            nearest = np.argsort(-similarities, kind="stable")[: reach * _FOR_EACH_STATEMENT].tolist()
             near = [each for each in nearest if similarities[each] >= floor]
             pairs += (_Pair(own, others[each], float(similarities[each]), each == near[0]) for each in near)
     return sorted(pairs, key=lambda pair: -pair.similarity)
@@ -172,21 +174,24 @@ async def _judge(replica: Replica, pairs: list[_Pair], found: Comparison, *, wai
         own, other = pair.own, pair.other
         restates, _, replaces = known[reading].tolist()
         replaces **= pair.caution
-        if replaces >= _least_doubt(own.mention.atom, other.mention.atom, len(replica.state.index)):
+        if replaces >= _least_doubt(new, old, len(replica.state.index)):
             found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
         elif restates >= AGREES:
             found.add(Finding(own, other, Author.JUDGE, None, round(restates, 3)))
 
 
-def _least_doubt(one: Atom, other: Atom, size: int) -> float:
+def _least_doubt(new: Statement, old: Statement, size: int) -> float:
     """Return the probability from which a clash counts.
 
     The more a vault holds, the likelier it is that the nearest memory is near by chance, so the odds that are asked for
-    grow with its size. Talk is full of remarks that half sound like a clash.
+    grow with its size, and further without a shared word or a cue of change. Talk is full of remarks that half sound
+    like a clash.
     """
+    one, other = new.mention.atom, old.mention.atom
     if cites(one, other) or cites(other, one):
         return SURE
-    odds = UNSURE / (1 - UNSURE) * min(max(size / _FEW, 1), _CROWD / _FEW)
+    is_hinted = new.tells_of_change or any(len(term) > 1 for term in {*terms(new.text)} & {*terms(old.text)})
+    odds = UNSURE / (1 - UNSURE) * max(1, min(size, _CROWD if is_hinted else 4 * _CROWD) / _FEW)
     return max(odds / (1 + odds), UNSURE_OF_TURNS if Kind.EPISODE in (one.kind, other.kind) else 0)
 
 

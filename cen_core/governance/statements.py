@@ -8,6 +8,7 @@ import numpy as np
 from cen_core.atom import Atom, Mention, Origin
 from cen_core.columns import Floats, Rows
 from cen_core.governance.intake import is_chatter
+from cen_core.governance.rules import may_correct
 from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
 from cen_core.language.tokens import terms
@@ -19,7 +20,7 @@ MOST_STATEMENTS = 48
 """Of a longer text, only this many sentences are compared: those with a cue of change, then the first."""
 
 _BY_WORDS = 4
-_BY_MEANING = 4
+_BY_MEANING = 6
 _LOOKED_AT = 24
 _FROM_EACH = 3
 
@@ -35,6 +36,10 @@ class Statement:
     @property
     def is_personal(self) -> bool:
         return Cue.FIRST_PERSON.search(self.text) is not None
+
+    @property
+    def tells_of_change(self) -> bool:
+        return Cue.UPDATE.search(self.text) is not None or may_correct(self.text)
 
     @property
     def reading(self) -> str:
