@@ -92,7 +92,7 @@ class Engine:
             yield opened.replica
         finally:
             opened.users -= 1
-            opened.replica.activity.last_call = time.monotonic()
+            opened.replica.activity.last_call = self.models.last_call = time.monotonic()
             if opened.replica.seam and self._open.get(name) is opened:
                 opened.keeper.wake()
 

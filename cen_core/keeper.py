@@ -41,7 +41,9 @@ async def judge_stores(replica: Replica) -> float | None:
 async def judge_turns(replica: Replica) -> float | None:
     if not len(review.backlog(replica.state.index.ledger)):
         return None
-    return until_idle(replica) or await _judge(replica, lambda: review.most_urgent(replica, 1, imported=False))
+    if (wait := replica.models.last_call + replica.settings.idle_after - time.monotonic()) > 0:
+        return wait
+    return await _judge(replica, lambda: review.most_urgent(replica, 1, imported=False))
 
 
 async def ask_llm(replica: Replica) -> float | None:

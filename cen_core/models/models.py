@@ -25,6 +25,8 @@ class Models:
         self.loaded: dict[Role, str] = {}
         """The identity of each model that is up."""
         self.failures: dict[Role, str] = {}
+        self.last_call = time.monotonic()
+        """When the engine last answered a call on any vault. Work that can wait leaves the models alone meanwhile."""
         self.space: Space | None = None
         """That of the embedder, once it has been up."""
 

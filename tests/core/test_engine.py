@@ -109,3 +109,18 @@ async def test_the_vectors_of_two_models_never_mix(make_engine, tmp_path):
     await vault.settle()
     assert (await vault.stats()).embedding["cache_misses"] == len(TURNS)
     host.close()
+
+
+async def test_turns_are_judged_once_no_vault_has_had_a_call_for_a_while(make_engine):
+    engine = make_engine(idle_after=1)
+    await engine.warmup()
+    await engine.vault().record_turns([{"content": f"The printer is at 192.0.2.{end}"} for end in (10, 44)])
+    async with engine.replica() as replica:
+        ledger = (await replica.current()).ledger
+    for _ in range(75):
+        await engine.vault("busy").stats()
+        await asyncio.sleep(0.02)
+    assert not ledger.judgements
+    async with asyncio.timeout(120):
+        while not ledger.judgements:
+            await asyncio.sleep(0.05)
