@@ -8,6 +8,7 @@ import numpy as np
 
 from cen_core.atom import Kind
 from cen_core.clock import DAY
+from cen_core.language.passages import sentences
 from cen_core.records import QUOTES
 from cen_core.replies import Via
 from cen_core.retrieval.ranking import L1, L2, L3, Ranking
@@ -132,7 +133,11 @@ class Selection:
         since, until = self._index.event[candidate.passage]
         is_far = since > window[1] + _CLEARLY_OUTSIDE or until < window[0] - _CLEARLY_OUTSIDE
         said_later = self._index.ledger.atoms.moment[candidate.atom] > window[1]
-        if is_far and until - since < _CLEARLY_OUTSIDE and any(self._in_time[self.places] > 0.5):
+        # The date of one sentence says nothing of the others in a text.
+        is_clear = (
+            is_far and until - since < _CLEARLY_OUTSIDE and len(sentences(self._index.text(candidate.passage))) == 1
+        )
+        if is_clear and any(self._in_time[self.places] > 0.5):
             candidate.fault = "it is about another time than the one asked about"
         elif is_far or said_later or self._index.ledger.atom(candidate.atom).kind is Kind.EPISODE:
             candidate.doubts.append("not from the time asked about")
