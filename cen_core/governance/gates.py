@@ -74,7 +74,8 @@ async def plan(replica: Replica, draft: Mention, replaces: Sequence[str], caused
     if (row := ledger.find(atom.id)) in replaced:
         raise InputError("`replaces`: names this very memory. To make it current again, store it without `replaces`.")
 
-    decided = Plan(mention, [mention], admission.notes, is_known=row is not None)
+    is_retry = ledger.mentions.ids.find(mention.id) is not None
+    decided = Plan(mention, [] if is_retry else [mention], admission.notes, is_known=row is not None)
     keyed = _same_key(ledger, mention)
     if is_judged(mention):
         comparison = await compare(replica, mention, waiting=True)

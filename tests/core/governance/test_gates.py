@@ -184,3 +184,10 @@ async def test_an_atom_is_unchanged_after_a_hundred_overlapping_writes(plain_vau
         await plain_vault.store(f"The anchor text is this one, take {number}")
     assert (await plain_vault.retrieve(tags=["anchor"])).results == before
     assert before[0].id == first.id
+
+
+async def test_a_retry_of_the_same_saying_adds_no_record(make_engine):
+    engine = make_engine(embedder="off")
+    statuses = [(await engine.vault().store("The gate is green", time="2026-01-01")).status for _ in range(2)]
+    async with engine.replica() as replica:
+        assert (statuses, replica.state.position) == (["stored", "known"], 1)
