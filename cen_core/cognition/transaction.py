@@ -58,7 +58,7 @@ class Transaction:
             return inner
         # The vault may have given the saying another id, to get past a retraction.
         same = {inner.mention.id: decided.mention.id}
-        for each in inner.records[1:]:
+        for each in (record for record in inner.records if not isinstance(record, Mention)):
             decided.records.append(
                 replace(each, new=same.get(each.new, each.new), old=same.get(each.old, each.old))
                 if isinstance(each, Judgement)

@@ -112,12 +112,12 @@ async def test_the_vectors_of_two_models_never_mix(make_engine, tmp_path):
 
 
 async def test_turns_are_judged_once_no_vault_has_had_a_call_for_a_while(make_engine):
-    engine = make_engine(idle_after=1)
+    engine = make_engine(idle_after=3)
     await engine.warmup()
     await engine.vault().record_turns([{"content": f"The printer is at 192.0.2.{end}"} for end in (10, 44)])
     async with engine.replica() as replica:
         ledger = (await replica.current()).ledger
-    for _ in range(75):
+    for _ in range(175):
         await engine.vault("busy").stats()
         await asyncio.sleep(0.02)
     assert not ledger.judgements
