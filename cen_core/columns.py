@@ -1,7 +1,7 @@
 """Growable arrays. A million memories as Python objects would take gigabytes, and minutes to load."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,34 +15,56 @@ Mask = NDArray[np.bool_]
 NONE = -1
 
 
-def distinct(*rows: Rows) -> Rows:
-    """Return the sorted union. For a few hundred rows it is several times faster than `np.unique`."""
-    ordered = np.sort(np.concatenate(rows))
-    is_first = np.ones(len(ordered), bool)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    return ordered[is_first]
+def best(rows: Rows, scores: Array, count: int) -> Rows:
+    """Return the `count` rows with the highest scores, in no order."""
+    return rows if len(rows) <= count else rows[scores.argpartition(-count)[-count:]]
+
+
+def ranked(rows: Rows, scores: Array, count: int) -> list[int]:
+    """Return the `count` rows with the highest scores, the best first."""
+    places = best(np.arange(len(rows)), scores, count)
+    ordered: list[int] = rows[places[np.argsort(-scores[places], kind="stable")]].tolist()
+    return ordered
 
 
 class Stored:
-    """Something that a snapshot holds as named arrays: by default, those of its attributes that are `Stored`."""
+    """Something that a snapshot holds, as the `Bytes` and `Column`s among its attributes, at any depth."""
 
-    def dump(self, name: str) -> Iterator[tuple[str, Array]]:
+    def walk(self, name: str) -> Iterator[tuple[str, "Stored"]]:
+        """Yield the parts and then the whole, each with a name of its own."""
         for attribute, part in vars(self).items():
             if isinstance(part, Stored):
-                yield from part.dump(f"{name}.{attribute}")
+                yield from part.walk(f"{name}.{attribute}")
+        yield name, self
 
-    def load(self, name: str, arrays: Mapping[str, Array]) -> None:
-        for attribute, part in vars(self).items():
-            if isinstance(part, Stored):
-                part.load(f"{name}.{attribute}", arrays)
+    def pack(self) -> None:
+        """Before a snapshot, put into the parts whatever is kept outside them."""
+
+    def unpack(self) -> None:
+        """Once the parts are loaded, derive whatever is kept outside them."""
+
+
+class Bytes(Stored):
+    """A run of bytes. The system's allocator can grow it without a copy."""
+
+    def __init__(self) -> None:
+        self.data = bytearray()
+
+    def raw(self) -> bytearray | memoryview:
+        return self.data
+
+    def reserve(self, size: int) -> None:
+        """Make it `size` bytes long, to be loaded into `raw`."""
+        self.data = bytearray(size)
 
 
 class Column(Stored):
-    """An array that grows at its end in constant amortised time."""
+    """An array that grows at its end in constant amortised time. `at` gives `none` for the row `NONE`."""
 
-    def __init__(self, dtype: DTypeLike, *width: int) -> None:
-        self._room: Array = np.zeros((0, *width), dtype)
-        self.values = self._room
+    def __init__(self, dtype: DTypeLike, *width: int, none: float = 0) -> None:
+        self._none = none
+        self.values: Array = np.zeros((0, *width), dtype)
+        self._make_room(0)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -53,9 +75,15 @@ class Column(Stored):
     def __setitem__(self, rows: Any, values: ArrayLike) -> None:
         self.values[rows] = values
 
+    def at(self, rows: Rows) -> Array:
+        return self._room.take(rows, 0)
+
     def append(self, value: Any) -> None:
-        self.pad(len(self.values) + 1)
-        self.values[-1] = value
+        size = len(self.values) + 1
+        if size >= len(self._room):
+            self._make_room(size)
+        self._room[size - 1] = value
+        self.values = self._room[:size]
 
     def extend(self, values: Any) -> None:
         start = len(self.values)
@@ -64,39 +92,45 @@ class Column(Stored):
 
     def pad(self, size: int) -> None:
         """Grow to `size` rows, with zeros."""
-        if size > len(self._room):
-            # Pages of zeros take no memory until they are written.
-            self._room = np.zeros((max(16, size + size // 2), *self._room.shape[1:]), self._room.dtype)
-            self._room[: len(self.values)] = self.values
+        if size >= len(self._room):
+            self._make_room(size)
         if size > len(self.values):
             self.values = self._room[:size]
 
     def replace(self, values: Array) -> None:
+        """Hold these values and no others. They are not copied, so there is no row `NONE` until it next grows."""
         self._room = self.values = values
 
-    def dump(self, name: str) -> Iterator[tuple[str, Array]]:
-        yield name, self.values
+    def raw(self) -> bytearray | memoryview:
+        return self.values.reshape(-1).view(np.uint8).data
 
-    def load(self, name: str, arrays: Mapping[str, Array]) -> None:
-        self.replace(arrays[name])
+    def reserve(self, size: int) -> None:
+        """Make it `size` bytes long, to be loaded into `raw`."""
+        self.pad(size // self._room.strides[0])
+
+    def _make_room(self, size: int) -> None:
+        # Pages of zeros take no memory until they are written.
+        self._room: Array = np.zeros((16 + size + size // 2, *self.values.shape[1:]), self.values.dtype)
+        self._room[: len(self.values)], self._room[NONE] = self.values, self._none
+        self.values = self._room[: len(self.values)]
 
 
 class Blobs(Stored):
     """Byte strings, packed end to end."""
 
     def __init__(self) -> None:
-        self._bytes = Column(np.uint8)
+        self._bytes = Bytes()
         self._ends = Column(np.int64)
 
     def __len__(self) -> int:
         return len(self._ends)
 
     def __getitem__(self, row: int) -> bytes:
-        return bytes(self._bytes[self._ends[row - 1] if row else 0 : self._ends[row]].data)
+        return bytes(self._bytes.data[self._ends[row - 1] if row else 0 : self._ends[row]])
 
     def append(self, blob: bytes) -> None:
-        self._bytes.extend(np.frombuffer(blob, np.uint8))
-        self._ends.append(len(self._bytes))
+        self._bytes.data += blob
+        self._ends.append(len(self._bytes.data))
 
 
 class Names(Stored):
@@ -105,6 +139,7 @@ class Names(Stored):
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self.names: list[str] = []
+        self._packed = Bytes()
 
     def __len__(self) -> int:
         return len(self.names)
@@ -121,11 +156,11 @@ class Names(Stored):
             self.names.append(name)
         return number
 
-    def dump(self, name: str) -> Iterator[tuple[str, Array]]:
-        yield name, np.frombuffer(json.dumps(self.names).encode(), np.uint8)
+    def pack(self) -> None:
+        self._packed.data = bytearray(json.dumps(self.names, ensure_ascii=False).encode())
 
-    def load(self, name: str, arrays: Mapping[str, Array]) -> None:
-        self.names = json.loads(arrays[name].tobytes())
+    def unpack(self) -> None:
+        self.names, self._packed = json.loads(self._packed.data), Bytes()
         self._numbers = {name: number for number, name in enumerate(self.names)}
 
 
@@ -141,7 +176,8 @@ class Ids(Stored):
         return len(self._ids)
 
     def __getitem__(self, row: int) -> str:
-        return str(self._ids.values[row].decode())
+        name: str = self._ids.values.item(row).decode()
+        return name
 
     def find(self, key: str) -> int | None:
         if (row := self._recent.get(key)) is not None or not len(self._order):
@@ -157,14 +193,10 @@ class Ids(Stored):
         self._recent[key] = row = len(self._ids)
         self._ids.append(key)
         if len(self._recent) > max(50_000, row // 4):
-            self._settle()
+            self.pack()
         return row
 
-    def dump(self, name: str) -> Iterator[tuple[str, Array]]:
-        self._settle()
-        return super().dump(name)
-
-    def _settle(self) -> None:
+    def pack(self) -> None:
         if self._recent:
             self._order.replace(self._ids.values.argsort())
             self._recent = {}

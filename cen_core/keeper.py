@@ -20,7 +20,7 @@ Chore = Callable[[Replica], Awaitable[float | None]]
 """Does one small step. It returns the seconds until there may be another, or None if only a call can bring one."""
 
 _HELD_ELSEWHERE = 0.25
-_AFTER_CALL = 0.005
+_AFTER_CALL = 0.05
 _LONGEST_RETRY = 300
 _SNAPSHOT_IDLE = 2
 
@@ -129,7 +129,8 @@ class Keeper:
 
     async def _run(self) -> None:
         while True:
-            await asyncio.sleep(_AFTER_CALL)  # The reply goes first.
+            # The reply goes first, and a burst of calls makes for one round.
+            await asyncio.sleep(_AFTER_CALL if self._called.is_set() else 0)
             self._called.clear()
             delays = []
             for name, chore in CHORES.items():

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -44,9 +44,9 @@ class Atoms(Stored):
         self.latest = Column(np.int32)
         self.moment = Column(np.float64)
         self.session = Column(np.int32)
-        self.before = Column(np.int32)
+        self.before = Column(np.int32, none=NONE)
         """The turn that it follows. These two columns are the `follows` edges."""
-        self.after = Column(np.int32)
+        self.after = Column(np.int32, none=NONE)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -138,15 +138,13 @@ class Ledger(Stored):
 
     def latest(self, row: int) -> Mention:
         """Return the latest mention of the atom in this row."""
-        return self.mention(int(self.atoms.latest[row]))
+        return self.mention(self.atoms.latest.values.item(row))
 
     def mention(self, row: int) -> Mention:
         if (mention := self._decoded.get(row)) is None:
             record = decode(self.mentions.payload[row], int(self.mentions.clock[row]))
             assert isinstance(record, Mention)
-            if len(self._decoded) >= _CACHED_MENTIONS:
-                self._decoded.clear()
-            mention = self._decoded[row] = record
+            mention = self._cache(row, record)
         return mention
 
     def mentions_of(self, row: int) -> list[Mention]:
@@ -165,16 +163,20 @@ class Ledger(Stored):
         mask: Array = np.logical_or.reduce([self.atoms.kind.values == KINDS.index(kind) for kind in kinds])
         return mask
 
-    def load(self, name: str, arrays: Mapping[str, Array]) -> None:
-        super().load(name, arrays)
+    def unpack(self) -> None:
         for row in range(len(self._others)):
             self._file(decode(self._others[row], int(self._other_clocks[row])))
 
+    def _cache(self, row: int, mention: Mention) -> Mention:
+        if len(self._decoded) >= _CACHED_MENTIONS:
+            self._decoded.clear()
+        return self._decoded.setdefault(row, mention)
+
     def _mention_rows(self, atom: int) -> Iterator[int]:
-        row = int(self.atoms.last[atom])
+        row = self.atoms.last.values.item(atom)
         while row != NONE:
             yield row
-            row = int(self.mentions.sibling[row])
+            row = self.mentions.sibling.values.item(row)
 
     def _file(self, record: Record) -> None:
         match record:
@@ -206,6 +208,7 @@ class Ledger(Stored):
                 self._decoded.pop(row, None)
             return
         row = mentions.ids.add(mention.id)
+        self._cache(row, mention)  # The index is about to read it.
         atom = self.find(mention.atom.id)
         if atom is None:
             atom = self._add_atom(mention.atom, row)

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from cen_core.columns import Array
+from cen_core.columns import Bytes, Column
 from cen_core.ledger import Ledger
 from cen_core.models.space import Space
 from cen_core.retrieval.index import Index
@@ -17,6 +17,8 @@ from cen_core.storage.seam import WHOLE_VAULT, Key, Seam
 
 _HEADER = WHOLE_VAULT, "snapshot"
 _CHUNK = 8 << 20
+_LAYOUT = 1
+"""Raise it with any change to what an index holds, terms and time phrases included."""
 
 
 @dataclass(slots=True)
@@ -48,19 +50,21 @@ async def save(seam: Seam, state: State, *, piecemeal: bool = False) -> None:
     `piecemeal` needs no copy of the index in memory, but leaves no valid snapshot if the state changes meanwhile.
     """
     vectors, began = state.index.vectors, (state.position, state.unsaved)
+    for _, part in state.index.walk("index"):
+        part.pack()
     values: dict[Key, bytes] = {}
-    arrays, count = {}, 0
-    for name, array in state.index.dump("index"):
-        flat, first = _bytes_of(array), count
-        for start in range(0, len(flat), _CHUNK):
-            values[_chunk(count)] = flat[start : start + _CHUNK].tobytes()
-            count += 1
+    parts, count = {}, 0
+    for name, part in _leaves(state.index).items():
+        size, first, checksum = len(part.raw()), count, 0
+        for start in range(0, size, _CHUNK):
+            values[_chunk(count)] = chunk = bytes(part.raw()[start : start + _CHUNK])
+            count, checksum = count + 1, zlib.crc32(chunk, checksum)
             if piecemeal and sum(map(len, values.values())) >= _CHUNK:
                 await seam.put(values, state.erasures)
                 values.clear()
                 if began != (state.position, state.unsaved):
                     return
-        arrays[name] = array.dtype.str, array.shape, first, zlib.crc32(flat.data)
+        parts[name] = size, first, checksum
     header = {
         "made_by": _maker(state.index.zone),
         "position": state.position,
@@ -70,7 +74,7 @@ async def save(seam: Seam, state: State, *, piecemeal: bool = False) -> None:
         "space": None
         if vectors is None
         else (vectors.space.identity, vectors.space.centre.tolist(), vectors.space.floor),
-        "arrays": arrays,
+        "parts": parts,
     }
     unsaved = state.unsaved
     await seam.put(values | {_HEADER: json.dumps(header).encode()}, state.erasures)
@@ -95,25 +99,27 @@ async def load(seam: Seam, zone: tzinfo) -> State | None:
         if header["space"]:
             identity, centre, floor = header["space"]
             state.index.vectors = Vectors(Space(identity, np.array(centre, np.float32), floor))
-        state.index.load("index", {name: await _read(seam, *about) for name, about in header["arrays"].items()})
+        for name, leaf in _leaves(state.index).items():
+            await _read(seam, leaf, *header["parts"][name])
+        for _, part in state.index.walk("index"):
+            part.unpack()
     except (ValueError, KeyError, TypeError) as error:
         raise RejectedError(f"it is damaged ({type(error).__name__})") from error
     return state
 
 
-async def _read(seam: Seam, dtype: str, shape: list[int], first: int, checksum: int) -> Array:
-    array = np.empty(shape, dtype)
-    flat = _bytes_of(array)
-    for number, start in enumerate(range(0, len(flat), _CHUNK), first):
-        (chunk,) = await seam.get([_chunk(number)])
-        flat[start : start + _CHUNK] = np.frombuffer(chunk or b"", np.uint8)
-    if zlib.crc32(flat.data) != checksum:
-        raise RejectedError("it is damaged (checksum)")
-    return array
+def _leaves(index: Index) -> dict[str, Bytes | Column]:
+    return {name: part for name, part in index.walk("index") if isinstance(part, Bytes | Column)}
 
 
-def _bytes_of(array: Array) -> Array:
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+async def _read(seam: Seam, leaf: Bytes | Column, size: int, first: int, checksum: int) -> None:
+    leaf.reserve(size)
+    with memoryview(leaf.raw()) as room:
+        for number, start in enumerate(range(0, size, _CHUNK), first):
+            (chunk,) = await seam.get([_chunk(number)])
+            room[start : start + _CHUNK] = chunk or b""
+        if zlib.crc32(room) != checksum:
+            raise RejectedError("it is damaged (checksum)")
 
 
 def _chunk(number: int) -> Key:
@@ -121,4 +127,4 @@ def _chunk(number: int) -> Key:
 
 
 def _maker(zone: tzinfo) -> str:
-    return f"{version('cen-memory')} {zone}"
+    return f"{version('cen-memory')} {_LAYOUT} {zone}"

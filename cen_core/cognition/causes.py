@@ -5,8 +5,6 @@ It goes by words. An embedder puts "I hurt my knee" nearer to "I hurt my shoulde
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from cen_core.atom import Kind, Origin
 from cen_core.columns import NONE
 from cen_core.language.causes import Stated, stated_causes
@@ -15,7 +13,6 @@ from cen_core.language.passages import sentences
 from cen_core.language.tokens import name_terms, pattern
 from cen_core.language.topics import topic_terms
 from cen_core.records import CAUSES, Link
-from cen_core.retrieval.hybrid import best
 from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
 
@@ -66,10 +63,8 @@ def _named(index: Index, standing: Standing, row: int, clause: str, share: float
     names = {term for term in own & name_terms(clause[1:]) if term.isascii() and not term.isdecimal()}
     if len(own) < 2 and not names:
         return None
-    scores = index.words.scores(index.words.find(sorted(own)))[: index.first[row]]
-    worded = np.flatnonzero(scores > 0)
     fits: dict[int, float] = {}
-    for passage in best(worded, scores[worded], _CANDIDATES).tolist():
+    for passage in index.words.best(sorted(own), _CANDIDATES, index.first[row]):
         atom = int(index.atom[passage])
         for sentence in sentences(index.text(passage)) if _may_be_named(standing, atom, row, clause) else ():
             # A sentence that gives the same reason is a sibling, and not the cause itself.

@@ -1,12 +1,9 @@
 """Finds the turns that cite a memory: by its id, by its words, or by the provision that it sets out."""
 
-import numpy as np
-
 from cen_core.atom import Atom, Kind
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import fold, pattern, terms
 from cen_core.records import CITES, Link
-from cen_core.retrieval.hybrid import best
 from cen_core.retrieval.index import Index
 
 _CANDIDATES = 12
@@ -20,9 +17,7 @@ def citations(index: Index, atom: Atom) -> list[Link]:
     ledger, text = index.ledger, atom.content[:_LONGEST]
     rows = {row for named in pattern(r"at_[a-z2-7]{16}").findall(text) if (row := ledger.find(named)) is not None}
     if Cue.PROVISION.search(text) or (atom.kind is Kind.EPISODE and Cue.CITATION.search(text)):
-        scores = index.words.scores(index.words.find(list(dict.fromkeys(terms(text)))))
-        worded = np.flatnonzero(scores > 0)
-        rows.update(index.atom[best(worded, scores[worded], _CANDIDATES)].tolist())
+        rows.update(index.atom[index.words.best(terms(text), _CANDIDATES)].tolist())
     pairs = [pair for other in map(ledger.atom, sorted(rows)) for pair in ((atom, other), (other, atom))]
     return [
         Link(source=turn.id, target=memory.id, relation=CITES)

@@ -3,8 +3,6 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from cen_core.atom import Mention, Origin, Tier
 from cen_core.errors import InputError
 from cen_core.language.tokens import terms
@@ -24,7 +22,6 @@ from cen_core.records import (
 )
 from cen_core.replica import Replica
 from cen_core.replies import Forgotten, Memory
-from cen_core.retrieval.hybrid import best
 from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
 from cen_core.storage.seam import Seam
@@ -180,13 +177,11 @@ def _holding(index: Index, texts: Collection[str]) -> list[Memory]:
     rows: dict[int, None] = {}
     for text in texts:
         own = list(dict.fromkeys(terms(text)))
-        postings = index.words.find(own)
-        scores = index.words.scores(postings)
-        worded = np.flatnonzero(scores > 0)
-        near = best(worded, scores[worded], 4 * _SHOWN)
-        near = near[np.argsort(-scores[near])]
-        held, known = postings.table(near) > 0, postings.holding > 0
-        rare = (postings.holding <= _RARE) & (np.array([len(term) for term in own]) > 1)
-        is_same = (held @ postings.idf >= _SAME_WORDS * postings.idf.sum()) | held[:, rare & known].any(1)
-        rows |= dict.fromkeys(index.atom[near[is_same]].tolist())
+        postings = index.words.find(own, commonest=0)
+        weights = dict(zip(own, postings.idf.tolist(), strict=True))
+        rare = {term for term, holding in zip(own, postings.holding, strict=True) if holding <= _RARE and len(term) > 1}
+        for row in index.words.best(own, 4 * _SHOWN):
+            held = weights.keys() & terms(index.text(row))
+            if held & rare or sum(weights[term] for term in held) >= _SAME_WORDS * postings.idf.sum():
+                rows[int(index.atom[row])] = None
     return [Memory.of(index.ledger.latest(row), index.zone) for row in list(rows)[:_SHOWN]]

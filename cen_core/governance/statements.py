@@ -6,13 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from cen_core.atom import Atom, Mention, Origin
-from cen_core.columns import Floats, Rows
+from cen_core.columns import Floats, ranked
 from cen_core.governance.intake import is_chatter
 from cen_core.governance.rules import may_correct
 from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
 from cen_core.language.tokens import terms
-from cen_core.retrieval.hybrid import best
 from cen_core.retrieval.index import Index, spoken
 from cen_core.standing import Standing
 
@@ -83,11 +82,10 @@ def neighbours(
     # Atoms and their passages are numbered in order of arrival.
     end = len(index) if arrival is None else int(index.first[ledger.atoms.first.values.searchsorted(arrival)])
     own = terms(statement.text)
-    scores = index.words.scores(index.words.find(list(dict.fromkeys(own))))
-    worded = np.flatnonzero(scores[:end] > 0)
-    lists = [(_ranked(worded, scores[worded]), _BY_WORDS)]
+    lists = [(index.words.best(own, _LOOKED_AT, end), _BY_WORDS)]
     if vector is not None and index.vectors is not None:
-        lists.append((_ranked(*index.vectors.search(vector, np.arange(len(index)) < end)), _BY_MEANING))
+        earlier = np.arange(len(index)) < end if end < len(index) else None
+        lists.append((ranked(*index.vectors.search(vector, earlier), _LOOKED_AT), _BY_MEANING))
     then = Standing(ledger, mention.moment) if mention.time is not None else standing
     passages: dict[int, None] = {}
     for rows, count in lists:
@@ -98,12 +96,6 @@ def neighbours(
             found |= dict.fromkeys(_stand_ins(index, standing, then, row, mention.atom, outdated))
         passages |= found
     return [other for row in passages for other in _nearest(index, standing, row, statement, set(own))]
-
-
-def _ranked(rows: Rows, scores: Floats) -> list[int]:
-    places = best(np.arange(len(rows)), scores, _LOOKED_AT)
-    ranked: list[int] = rows[places[np.argsort(-scores[places], kind="stable")]].tolist()
-    return ranked
 
 
 def _stand_ins(index: Index, standing: Standing, then: Standing, row: int, own: Atom, outdated: bool) -> list[int]:

@@ -3,6 +3,7 @@
 There are three kinds of edge: `follows` between turns, the links of the graph, and a rare name that two memories share.
 """
 
+import math
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from cen_core.columns import NONE, Floats, Rows
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import name_terms
 from cen_core.records import CAUSES, CITES, DERIVED_FROM, QUOTES, Relation
-from cen_core.retrieval.hybrid import Recall, Signals, best
+from cen_core.retrieval.hybrid import Match, Recall, Signals
 from cen_core.retrieval.index import Trait
 
 DECAY = 0.5
@@ -36,89 +37,108 @@ class Reach(NamedTuple):
 
 
 class Spread:
-    """Where the seeds' amplitude went. `rows` are the passages that it reached."""
+    """Where the seeds' amplitude went. `rows` are the passages that it reached, with repeats and `NONE`."""
 
     def __init__(self, recall: Recall) -> None:
         self._recall, self._index = recall, recall.index
         index, seeds = recall.index, recall.seeds[:_SEEDS]
-        self._amplitudes = recall.fused(seeds)
+        self._seeds = list(zip(recall.amplitudes, index.atom.at(seeds).tolist(), strict=False))
         self._cited: defaultdict[int, float] = defaultdict(float)
-        self._links = self._restatements(seeds[:1]) | self._along_links(seeds)
-        self._ways: list[tuple[Floats, Rows, str]] = []
+        self._links = self._restatements() | self._along_links()
         after = index.after(seeds)
-        reached = [index.before(seeds), after, index.after(after), index.first[list(self._links)], self._find_names()]
-        rows = np.concatenate(reached)
-        self.rows: Rows = rows[rows != NONE]
+        self.rows: list[int] = [*index.before(seeds).tolist(), *after.tolist(), *index.after(after).tolist()]
+        self.rows += [*(int(index.first[atom]) for atom in self._links), *self._find_names()]
 
-    def signals(self, rows: Rows, counts: Floats) -> Signals:
-        """Return L2's signals for the candidates, whose counts of the query's terms are given."""
-        self._atoms, self._own = self._index.atom[rows], self._recall.fused(rows)
-        linked, cited = np.zeros((2, len(rows)))
-        for place in np.flatnonzero(np.isin(self._atoms, list(self._links))) if self._links else ():
-            linked[place] = self._links[self._atoms[place]].amplitude
-            cited[place] = self._cited[self._atoms[place]]
-        # What several of the best matches cite, and matches well itself, is their source.
-        by_links = {"linked": (linked - self._own).clip(min=0), "cited": np.tanh(cited / 2) * self._own}
-        return self._follows(rows, counts) | self._hops(rows, counts) | by_links
+    def signals(self, match: Match, before: Rows, after: Rows) -> Signals:
+        """Return L2's signals for the candidates, given the rows on either side of each."""
+        self._atoms, self._own = self._index.atom.at(match.rows), match.fused
+        return self._follows(match, before, after) | self._hops(match) | self._linked()
 
     def via(self, place: int) -> Reach | None:
         """Return the edge that brought a candidate most, if that is more than its own match gave it."""
-        ways = [Reach(amplitudes[place], sources[place], edge) for amplitudes, sources, edge in self._ways]
-        way = max([*ways, self._links.get(self._atoms[place], ways[0])])
-        return way._replace(source=int(way.source)) if way.amplitude > self._own[place] else None
+        around = self._around
+        ways = [
+            Reach(DECAY * around.fused.item(side, place), int(self._index.atom[row]), "follows")
+            for side in (0, 1)
+            if (row := around.rows.item(side, place)) != NONE
+        ]
+        ways += filter(None, (self._named.get(place), self._links.get(self._atoms.item(place))))
+        way = max(ways, default=None)
+        return way if way and way.amplitude > self._own.item(place) else None
 
-    def _follows(self, rows: Rows, counts: Floats) -> Signals:
+    def is_linked(self, atom: int) -> bool:
+        """Return whether amplitude came to an atom along a link of the graph."""
+        return atom in self._links
+
+    def _follows(self, match: Match, before: Rows, after: Rows) -> Signals:
         recall, index = self._recall, self._index
-        before, after = index.before(rows), index.after(rows)
-        around = np.stack([before, after, index.before(before), index.after(after)])
-        fused = recall.fused(around[:3].ravel()).reshape(3, -1)
-        nearby = recall.postings.table(around.ravel()).reshape(*around.shape, counts.shape[1]).sum(0)
-        self._ways += [(DECAY * fused[side], index.atom[around[side]], "follows") for side in (0, 1)]
-        # A standalone memory is a session of its own.
-        sessions = index.ledger.atoms.session[self._atoms]
-        _, groups = np.unique(np.where(sessions == NONE, -1 - rows, sessions), return_inverse=True)
-        peaks = np.full(len(rows), -np.inf)
-        np.maximum.at(peaks, groups, recall.closeness(rows).astype(float))
+        self._around = around = recall.match(np.array([before, after, index.before(before), index.after(after)]))
+        sessions, closeness = index.ledger.atoms.session.at(self._atoms), recall.closeness(match)
+        peaks = np.full(len(index.ledger.sessions.names) + 1, -np.inf, closeness.dtype)
+        np.maximum.at(peaks, sessions, closeness)
         return {
-            "answers": fused[0] * index.has(before, Trait.QUESTION),
-            "continues": fused[2],
-            "window": recall.coverage(counts + nearby),
-            "session": peaks[groups],
+            "answers": around.fused[0] * index.has(before)[Trait.QUESTION],
+            "continues": around.fused[2],
+            "window": recall.term_shares @ (match.held | around.held.any(1)),
+            # A standalone memory is a session of its own.
+            "session": np.where(sessions == NONE, closeness, peaks.take(sessions)),
         }
 
-    def _find_names(self) -> Rows:
+    def _find_names(self) -> list[int]:
         """Look up the rare names and values of the best seeds, and return the rows that most strongly share one."""
         index, query = self._index, self._recall.query
-        self._seeds = self._recall.seeds[:_NAME_SEEDS]
-        owned = [name_terms(index.text(seed)) for seed in self._seeds.tolist()]
-        names = sorted(set().union(*owned).difference(query.terms, query.speaker_terms))
-        self._names, self._heads = index.words.find(names, _RARE), index.heads.find(names, _RARE)
-        # A name that n other memories hold leads to each with 1 / n.
-        held = np.array([[name in own for own in owned] for name in names], float).reshape(len(names), len(owned))
-        self._rarity = held / (self._names.holding - 1).clip(min=1)[:, None]
-        rows, back = np.unique(self._names.rows, return_inverse=True)
-        return best(rows, np.bincount(back, self._rarity.max(1)[self._names.which]), _WIDEST)
+        owners: defaultdict[str, list[int]] = defaultdict(list)
+        for number, seed in enumerate(self._recall.seeds[:_NAME_SEEDS].tolist()):
+            for name in sorted(name_terms(index.text(seed)).difference(query.terms, query.speaker_terms)):
+                owners[name].append(number)
+        self._shared: list[defaultdict[int, float]] = [defaultdict(float) for _ in self._seeds[:_NAME_SEEDS]]
+        self._heads: list[defaultdict[int, float]] = [defaultdict(float) for _ in self._shared]
+        totals: defaultdict[int, float] = defaultdict(float)
+        for name, numbers in owners.items():
+            holding, rows, heads = index.words.rare(name, _RARE)
+            rarity = 1 / max(holding - 1, 1)  # A name that n other memories hold leads to each with 1 / n.
+            for weights in (totals, *(self._shared[number] for number in numbers)):
+                for row in rows:
+                    weights[row] += rarity
+            for number in numbers:
+                for row in heads:
+                    self._heads[number][row] += math.sqrt(rarity)
+        return sorted(totals, key=totals.__getitem__)[-_WIDEST:]
 
-    def _hops(self, rows: Rows, counts: Floats) -> Signals:
-        recall, seeds = self._recall, self._index.atom[self._seeds]
-        amplitudes = self._amplitudes[: len(seeds)]
-        reach = (self._atoms[:, None] != seeds) * (amplitudes / (amplitudes[0] or 1)) ** 2
-        weights = np.tanh((self._names.table(rows) > 0) @ self._rarity)
-        heads = np.tanh((self._heads.table(rows) > 0) @ self._rarity**0.5)
-        lacking = (recall.postings.table(self._seeds) == 0).T * recall.postings.idf[:, None]
-        rest = (counts > 0) @ lacking / (recall.postings.idf.sum() or 1)
-        passed = reach * weights
-        self._ways.append((passed.max(1) * amplitudes[0] * DECAY, seeds[passed.argmax(1)], "shares a name"))
-        return {
-            "shared_name": passed.max(1),
-            "named_head": (reach * heads).max(1),
-            "onward": (reach * (weights * rest) ** 0.5).max(1),
-        }
+    def _hops(self, match: Match) -> Signals:
+        """Return what the best seeds pass to the rows that share a name with them, or open with one of theirs."""
+        recall, places = self._recall, {row: place for place, row in enumerate(match.rows.tolist())}
+        atoms, peak = self._atoms.tolist(), recall.amplitudes[0]
+        shared, named, onward = table = np.zeros((3, len(places)))
+        # For each seed and candidate, the share of the query that the one lacks and the other holds.
+        rests: Floats = (~recall.held(recall.seeds[:_NAME_SEEDS]).T * recall.term_shares) @ match.held
+        self._named: dict[int, Reach] = {}
+        for (amplitude, seed), weights, heads, rest in zip(self._seeds, self._shared, self._heads, rests, strict=False):
+            reach = (amplitude / (peak or 1)) ** 2
+            for row in {*weights, *heads} & places.keys():
+                if atoms[place := places[row]] == seed:
+                    continue
+                weight = math.tanh(weights.get(row, 0))
+                if reach * weight > shared.item(place):
+                    shared[place] = reach * weight
+                    self._named[place] = Reach(reach * weight * peak * DECAY, seed, "shares a name")
+                named[place] = max(named.item(place), reach * math.tanh(heads.get(row, 0)))
+                onward[place] = max(onward.item(place), reach * math.sqrt(weight * rest.item(place)))
+        return dict(zip(("shared_name", "named_head", "onward"), table, strict=True))
 
-    def _restatements(self, seeds: Rows) -> dict[int, Reach]:
-        """Return the memories that were judged to say what a seed says, in other words."""
+    def _linked(self) -> Signals:
+        if not self._links:
+            return {}
+        atoms = self._atoms.tolist()
+        linked = np.array([self._links[atom].amplitude if atom in self._links else 0.0 for atom in atoms])
+        cited = np.array([self._cited.get(atom, 0.0) for atom in atoms])
+        # What several of the best matches cite, and matches well itself, is their source.
+        return {"linked": np.maximum(linked - self._own, 0), "cited": np.tanh(cited / 2) * self._own}
+
+    def _restatements(self) -> dict[int, Reach]:
+        """Return the memories that were judged to say what the best seed says, in other words."""
         ledger, reached = self._index.ledger, {}
-        for amplitude, atom in zip(self._amplitudes, self._index.atom[seeds].tolist(), strict=False):
+        for amplitude, atom in self._seeds[:1]:
             said = ledger.mentions.ids[ledger.atoms.first[atom]]
             for each in ledger.judgements.get(said, ())[-_WIDEST:]:
                 other = ledger.atom_of(each.old if each.new == said else each.new)
@@ -126,17 +146,14 @@ class Spread:
                     reached[other] = Reach(amplitude * each.probability * DECAY, atom, "restates")
         return reached
 
-    def _along_links(self, seeds: Rows) -> dict[int, Reach]:
+    def _along_links(self) -> dict[int, Reach]:
         """Spread amplitude x confidence x 0.5^depth both ways, keeping the maximum. "Why" follows causes further."""
         ledger = self._index.ledger
         if not len(ledger.graph):
             return {}
         why = self._recall.query.has(Cue.ASKS_WHY)
         reached: dict[int, Reach] = {}
-        front = [
-            Reach(amplitude, atom, "")
-            for amplitude, atom in zip(self._amplitudes, self._index.atom[seeds].tolist(), strict=True)
-        ]
+        front = [Reach(amplitude, atom, "") for amplitude, atom in self._seeds]
         came_from: dict[int, int] = {}
         for depth in range(_CAUSE_DEPTH if why else DEPTH):
             following = []

@@ -1,33 +1,33 @@
 """How likely it is that the best results hold what was asked for: a logistic model of how well they match."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from cen_core.columns import Rows
 from cen_core.retrieval.ranking import L1, Ranking
 
 _TOP = 5
 _OWN_WORD = 1.5
 
 
-def features(ranking: Ranking, places: Rows) -> dict[str, float]:
+def features(ranking: Ranking, places: Sequence[int]) -> dict[str, float]:
     """Return the evidence, given the places of the results in the ranking. None is relative to the best match."""
-    recall, top, signals = ranking.recall, places[:_TOP], ranking.signals[L1]
-    holding, coverage = recall.postings.holding, recall.coverage(ranking.counts[top])
-    # By keyword alone, the share of the query that is matched stands in for the meaning.
-    similarity = 0.15 + 0.5 * coverage if recall.vector is None else recall.similarity(ranking.rows[top])
-    in_time = np.maximum(signals["said_in_window"], signals["dated_in_window"])
+    recall, top = ranking.recall, places[:_TOP]
+    holding, coverage = recall.postings.holding.tolist(), list(map(ranking.coverage.item, top))
+    similarity = list(map(ranking.match.similarity.item, top))
+    if recall.vector is None:  # The share of the query that is matched stands in for the meaning.
+        similarity = [0.15 + 0.5 * each for each in coverage]
     return {
         "bias": 1.0,
-        "similarity": float(similarity.max()),
-        "first_similarity": float(similarity[0]),
-        "coverage": float(coverage.max()),
-        "unknown_terms": float((holding == 0).mean()) if len(holding) else 1.0,
+        "similarity": max(similarity),
+        "first_similarity": similarity[0],
+        "coverage": max(coverage),
+        "unknown_terms": holding.count(0) / len(holding) if holding else 1.0,
         "terms": math.log1p(min(len(holding), 16)),
         "size": math.log(min(len(recall.index), 5000)),
-        "right_speaker": _right_speaker(ranking),
-        "in_window": float(in_time[top].max() - 0.5) if recall.query.window else 0.0,
+        "right_speaker": _right_speaker(ranking) if recall.query.speakers else 0.0,
+        "in_window": max(map(ranking.in_time, top)) - 0.5 if recall.query.window else 0.0,
     }
 
 
@@ -45,8 +45,8 @@ def _right_speaker(ranking: Ranking) -> float:
     return math.tanh((np.logaddexp.reduce(odds[named]) - np.logaddexp.reduce(odds[~named])) / 4)
 
 
-def answerable(ranking: Ranking, places: Rows) -> float:
-    if not len(places):
+def answerable(ranking: Ranking, places: Sequence[int]) -> float:
+    if not places:
         return 0.0
     logit = sum(ranking.weights.answerable.get(name, 0) * value for name, value in features(ranking, places).items())
     return 1 / (1 + math.exp(-logit))

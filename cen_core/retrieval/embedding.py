@@ -28,8 +28,9 @@ async def embed(replica: Replica, pairs: Sequence[Pair]) -> Floats:
     state = replica.state
     await attach(replica, state)
     missing = state.index.unembedded()
-    along = await _look_up(replica, state, missing) if _passages(state.index, missing).sum() <= _ALONG else missing[:0]
-    return await _embed(replica, state, along, pairs)
+    if not 0 < len(missing) <= _ALONG or _passages(state.index, missing).sum() > _ALONG:
+        return await _run(replica, state, pairs)
+    return await _embed(replica, state, await _look_up(replica, state, missing), pairs)
 
 
 async def attach(replica: Replica, state: State) -> None:
@@ -89,12 +90,17 @@ async def _embed(
 ) -> Floats:
     texts = {atom: documents(atom) for atom in map(state.index.ledger.atom, rows.tolist())}
     passages = [("document", text) for each in texts.values() for text in each]
-    vectors = await replica.models.run(Role.EMBEDDER, [*pairs, *passages], background=background)
-    if state.index.vectors is None or state.index.vectors.space.identity != replica.models.loaded.get(Role.EMBEDDER):
-        raise ModelError("the embedder has changed")
+    vectors = await _run(replica, state, [*pairs, *passages], background=background)
     own, *others = np.split(vectors, np.cumsum([len(pairs), *map(len, texts.values())])[:-1])
     await keep(replica, state, dict(zip(texts, others, strict=True)))
     return own
+
+
+async def _run(replica: Replica, state: State, pairs: Sequence[Pair], *, background: bool = False) -> Floats:
+    vectors = await replica.models.run(Role.EMBEDDER, pairs, background=background)
+    if state.index.vectors is None or state.index.vectors.space.identity != replica.models.loaded.get(Role.EMBEDDER):
+        raise ModelError("the embedder has changed")
+    return vectors
 
 
 async def _look_up(replica: Replica, state: State, rows: Rows) -> Rows:

@@ -10,15 +10,14 @@ import numpy as np
 from cen_core.atom import Atom, Mention
 from cen_core.clock import to_datetime
 from cen_core.columns import NONE, Column, Floats, Mask, Rows, Stored
+from cen_core.governance.orders import gives_orders
 from cen_core.language.cues import Cue
-from cen_core.language.passages import passage_spans
+from cen_core.language.passages import Span, passage_spans
 from cen_core.language.times import find_times
 from cen_core.language.tokens import terms
 from cen_core.ledger import Ledger
 from cen_core.retrieval.lexical import Bm25
 from cen_core.retrieval.vectors import Vectors
-
-_HEAD_TERMS = 4
 
 
 class Trait(IntFlag):
@@ -29,6 +28,20 @@ class Trait(IntFlag):
     AMOUNT = auto()
     NAME = auto()
     CAUSE = auto()
+    DATE = auto()
+    ORDERS = auto()
+
+
+_CUED = {
+    Cue.FIRST_PERSON: Trait.FIRST_PERSON.value,
+    Cue.QUESTION: Trait.QUESTION.value,
+    Cue.AMOUNT: Trait.AMOUNT.value,
+    Cue.NAME: Trait.NAME.value,
+    Cue.CAUSE: Trait.CAUSE.value,
+}
+_NO_ROWS = np.empty(0, int)
+_TRAITS = list(Trait)
+_BITS = np.array(_TRAITS, np.uint8)[:, None]
 
 
 class Date(NamedTuple):
@@ -44,21 +57,20 @@ class Index(Stored):
     def __init__(self, ledger: Ledger, zone: tzinfo) -> None:
         self.ledger = ledger
         self.zone = zone
-        self.atom = Column(np.int32)
+        self.atom = Column(np.int32, none=NONE)
         self.span = Column(np.int32, 2)
         self.traits = Column(np.uint8)
         self.event = Column(np.float64, 2)
         """The time [since, until) that the passage speaks of, or NaN."""
         self.phrase = Column(np.int16, 2)
         """Where in the passage that time is named, if by a relative phrase."""
-        self.first = Column(np.int32)
+        self.first = Column(np.int32, none=NONE)
         """Each atom's first passage, and then the number of passages."""
         self.first.append(0)
+        self._last = Column(np.int32, none=NONE)
         self.novelty = Column(np.uint8)
         """How many of its terms the vault had not seen before."""
         self.words = Bm25()
-        self.heads = Bm25()
-        """The first few terms of each atom, which tend to name what it is about."""
         self.vectors: Vectors | None = None
 
     def __len__(self) -> int:
@@ -67,24 +79,12 @@ class Index(Stored):
     def extend(self) -> None:
         """Index the atoms that the ledger has gained."""
         ledger = self.ledger
-        words, heads = [], []
-        for row in range(len(self.first) - 1, len(ledger.atoms)):
+        for row in range(len(self._last), len(ledger.atoms)):
             mention = ledger.mention(int(ledger.atoms.first[row]))
             for span in passage_spans(mention.atom.content):
-                text = mention.atom.content[slice(*span)].strip()
-                words.append(terms(text))
-                heads.append([] if span[0] else words[-1][:_HEAD_TERMS])
-                self.atom.append(row)
-                self.span.append(span)
-                self.traits.append(sum(trait for name, trait in Trait.__members__.items() if Cue[name].search(text)))
-                date = date_in(text, mention, self.zone)
-                self.event.append(date.time if date else (math.nan, math.nan))
-                self.phrase.append(date.span if date else (0, 0))
+                self._add(row, span, mention)
             self.first.append(len(self))
-        if not words:
-            return
-        self.novelty.extend(np.minimum(self.words.add(words), 255))
-        self.heads.add(heads)
+            self._last.append(len(self) - 1)
         if self.vectors is not None:
             self.vectors.grow(len(self))
 
@@ -92,30 +92,40 @@ class Index(Stored):
         return np.arange(self.first[atom], self.first[atom + 1])
 
     def text(self, row: int) -> str:
-        return self.ledger.atom(int(self.atom[row])).content[slice(*self.span[row])].strip()
+        start, end = self.span.values[row].tolist()
+        return self.ledger.atom(self.atom.values.item(row)).content[start:end].strip()
 
-    def has(self, rows: Rows, trait: Trait) -> Mask:
-        found: Mask = (self.traits[rows] & int(trait) > 0) & (rows != NONE)
-        return found
+    def has(self, rows: Rows) -> dict[Trait, Mask]:
+        """Return, for each trait, which of the rows have it."""
+        return dict(zip(_TRAITS, (self.traits.at(rows) & _BITS).astype(bool), strict=True))
 
     def before(self, rows: Rows) -> Rows:
         """Return the last passage of the turn before each, or `NONE`."""
-        atoms = self.ledger.atoms.before[self.atom[rows]]
-        return np.where((rows == NONE) | (atoms == NONE), NONE, self.first[atoms + 1] - 1)
+        return self._last.at(self.ledger.atoms.before.at(self.atom.at(rows)))
 
     def after(self, rows: Rows) -> Rows:
         """Return the first passage of the turn after each, or `NONE`."""
-        atoms = self.ledger.atoms.after[self.atom[rows]]
-        return np.where((rows == NONE) | (atoms == NONE), NONE, self.first[atoms])
+        return self.first.at(self.ledger.atoms.after.at(self.atom.at(rows)))
 
-    def moments(self, rows: Rows | slice) -> Floats:
-        moments: Floats = self.ledger.atoms.moment[self.atom[rows]]
-        return moments
+    def moments(self, rows: Rows) -> Floats:
+        return self.ledger.atoms.moment.at(self.atom.at(rows))
 
     def unembedded(self) -> Rows:
         """Return the atoms that lack their vectors."""
-        firsts = self.first[:-1]
-        return np.arange(len(firsts)) if self.vectors is None else np.flatnonzero(~self.vectors.present[firsts])
+        if self.vectors is None:
+            return np.arange(len(self._last))
+        return np.flatnonzero(~self.vectors.present[self._last.values]) if self.vectors.missing else _NO_ROWS
+
+    def _add(self, atom: int, span: Span, mention: Mention) -> None:
+        text = mention.atom.content[slice(*span)].strip()
+        date = date_in(text, mention, self.zone)
+        traits = sum(trait for cue, trait in _CUED.items() if cue.search(text))
+        self.atom.append(atom)
+        self.span.append(span)
+        self.traits.append(traits + Trait.DATE * bool(date) + Trait.ORDERS * gives_orders(text))
+        self.event.append(date.time if date else (math.nan, math.nan))
+        self.phrase.append(date.span if date else (0, 0))
+        self.novelty.append(min(self.words.add(terms(text), opens=not span[0]), 255))
 
 
 def spoken(atom: Atom, text: str) -> str:

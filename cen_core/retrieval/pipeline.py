@@ -19,7 +19,7 @@ from cen_core.retrieval.answerable import answerable
 from cen_core.retrieval.filters import Filters
 from cen_core.retrieval.index import Index
 from cen_core.retrieval.query import Query, parse
-from cen_core.retrieval.ranking import L1, L4, POOL, Ranking, Stopwatch, rank
+from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
 from cen_core.retrieval.results import Candidate, describe, result
 from cen_core.retrieval.selection import Selection
 from cen_core.standing import Standing
@@ -49,7 +49,7 @@ class Request:
 
 async def retrieve(replica: Replica, request: Request) -> Retrieved:
     """Return the best memories for a query or, for filters or a time alone, a listing."""
-    began, stopwatch = time.perf_counter(), Stopwatch()
+    stopwatch = Stopwatch()
     if not request.query.strip() and not request.filters:
         raise InputError(
             "`query`: is empty. Give a question or some words, or a filter such as `since` or `tags` to list."
@@ -57,11 +57,11 @@ async def retrieve(replica: Replica, request: Request) -> Retrieved:
     index = await replica.current()
     query = parse(request.query, to_datetime(request.now, index.zone), index.ledger.speakers)
     if query.only_time or not request.query.strip():
-        with stopwatch(L4):
-            found = _list(index, query, request)
+        found = _list(index, query, request)
     else:
         found = await _search(replica, query, request, stopwatch)
-    timings = stopwatch.timings | {"TOTAL": 1000 * (time.perf_counter() - began)}
+    stopwatch.lap(L4)
+    timings = stopwatch.timings | {"TOTAL": sum(stopwatch.timings.values())}
     activity = replica.activity
     for layer, milliseconds in timings.items():
         activity.timings[layer].append(milliseconds)
@@ -73,12 +73,11 @@ async def retrieve(replica: Replica, request: Request) -> Retrieved:
 
 async def _search(replica: Replica, query: Query, request: Request, stopwatch: Stopwatch) -> Retrieved:
     state, vectors, lacks = replica.state, None, []
-    with stopwatch(L1):
-        try:
-            if len(state.index):
-                vectors = await embedding.embed(replica, [("query", topic) for topic in query.topics])
-        except ModelError as error:
-            lacks.append(f"found by keyword alone: {error}")
+    try:
+        if len(state.index):
+            vectors = await embedding.embed(replica, [("query", topic) for topic in query.topics])
+    except ModelError as error:
+        lacks.append(f"found by keyword alone: {error}")
     index = state.index
     if vectors is not None and (missing := len(index.unembedded())):
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
@@ -86,32 +85,31 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
     gains: dict[int, float] = {}
     if request.deep and (read := deep.readings(_rank(index, query, vectors, request, pool, stopwatch))):
         try:
-            with stopwatch("deep"):
-                gains = deep.gains(read, await replica.models.run(Role.RERANKER, list(read.values())))
+            gains = deep.gains(read, await replica.models.run(Role.RERANKER, list(read.values())))
         except ModelError as error:
             lacks.append(f"not `deep`: {error}")
+        stopwatch.lap("deep")
     # Nothing is awaited from here on, so the index cannot grow under the ranking.
     while True:
         ranking = _rank(index, query, vectors, request, pool, stopwatch)
         if gains:
             ranking.raise_by(gains)
-        with stopwatch(L4):
-            standing = Standing(index.ledger, request.filters.as_of, request.now)
-            chosen = Selection(
-                ranking,
-                standing,
-                wanted,
-                guarded=request.guard,
-                with_self=request.filters.kind is Kind.SELF,
-                with_noise=request.exhaustive,
-            )
+        standing = Standing(index.ledger, request.filters.as_of, request.now)
+        chosen = Selection(
+            ranking,
+            standing,
+            wanted,
+            guarded=request.guard,
+            with_self=request.filters.kind is Kind.SELF,
+            with_noise=request.exhaustive,
+        )
+        stopwatch.lap(L4)
         # Outdated and retracted memories may have filled the pool.
         if len(chosen.served) >= wanted or not ranking.recall.is_full or chosen.set_aside < pool // 2:
             break
         pool *= 4
-    with stopwatch(L4):
-        found = _conclude(ranking, chosen, standing, request)
-    return replace(found, degraded="; ".join(lacks) or None)
+    found = _conclude(ranking, chosen, standing, request)
+    return replace(found, degraded="; ".join(lacks)) if lacks else found
 
 
 def _rank(index: Index, query: Query, vectors: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:
@@ -130,7 +128,7 @@ def _rank(index: Index, query: Query, vectors: Floats | None, request: Request, 
 
 def _conclude(ranking: Ranking, chosen: Selection, standing: Standing, request: Request) -> Retrieved:
     index = ranking.recall.index
-    likelihood = answerable(ranking, np.array(chosen.places, int))
+    likelihood = answerable(ranking, chosen.places)
     served = list(chosen.served.values())[: _FEW if likelihood < _UNRELATED and not request.exhaustive else None]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:

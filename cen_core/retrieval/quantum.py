@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cen_core.columns import Floats, Rows
-from cen_core.retrieval.hybrid import Recall, Signals
+from cen_core.columns import Floats
+from cen_core.retrieval.hybrid import Match, Recall, Signals
 
 BLOCK = 3
 
@@ -43,29 +43,35 @@ def mutual_information(first: Floats, second: Floats) -> float:
 
 def pair_information(overlaps: Floats) -> Floats:
     """Return the mutual information of pairs of single states: the entropy of the spectrum (1 +- overlap) / 2."""
-    spectrum = np.stack([1 + overlaps, 1 - overlaps]).clip(min=1e-9) / 2
-    information: Floats = -(spectrum * np.log(spectrum)).sum(0)
+    larger = np.minimum(0.5 + 0.5 * np.abs(overlaps, dtype=float), 1 - 1e-9)
+    smaller = 1 - larger
+    information: Floats = -(larger * np.log(larger) + smaller * np.log(smaller))
     return information
 
 
-def signals(recall: Recall, rows: Rows, counts: Floats, scores: Floats) -> Signals:
+def signals(recall: Recall, match: Match, scores: Floats) -> Signals:
     """Return what each row adds to the block of the best, so that the results cover the question without repeats."""
-    order = np.argsort(-scores, kind="stable")
-    block = order[:BLOCK]
-    ranks = np.argsort(order)[:, None]
-    held, above = counts > 0, ranks > np.arange(len(block))
-    found = {"uncovered": recall.coverage(held & ~(above @ held[block]))}
-    if recall.vector is not None and recall.index.vectors is not None:
+    block = (-scores).argsort(kind="stable")[:BLOCK]
+    # A row of the block adds to those above it, and any other row to the whole block.
+    open_shares = ~np.logical_or.accumulate(match.held.take(block, 1).T) * recall.term_shares
+    uncovered = np.concatenate([recall.term_shares[None], open_shares]) @ match.held
+    own = np.arange(len(block)), block
+    uncovered[-1, block] = uncovered[own]
+    found = {"uncovered": uncovered[-1]}
+    if recall.vector is not None and (vectors := recall.index.vectors) is not None:
         # What all of a model's vectors share says nothing of which to choose.
-        vectors = recall.index.vectors
-        states, query = _unit(vectors.offsets(rows)), _unit(recall.vector - vectors.space.centre)
-        probabilities = born(query, states) * (states @ query > 0)
-        others = ranks != np.arange(len(block))
-        information = (pair_information(states @ states[block].T) * others).sum(1) / others.sum(1).clip(min=1)
-        found |= {"born": probabilities - probabilities.max(), "information": information - information.mean()}
+        states = vectors.directions(match.rows)
+        against = np.concatenate([states.take(block, 0), (recall.vector - vectors.space.centre)[None]])
+        overlaps = against @ states.T / (_lengths(against)[:, None] * _lengths(states))
+        probabilities, pairs = np.maximum(overlaps[-1], 0) ** 2, pair_information(overlaps[:-1])
+        pairs[own] = 0
+        information = pairs.sum(0) / len(block)
+        information[block] *= len(block) / max(len(block) - 1, 1)
+        found["born"] = probabilities - probabilities.max()
+        found["information"] = information - information.sum() / len(information)
     return found
 
 
-def _unit(vectors: Floats) -> Floats:
-    units: Floats = vectors * (np.vecdot(vectors, vectors)[..., None] + 1e-12) ** -0.5
-    return units
+def _lengths(vectors: Floats) -> Floats:
+    lengths: Floats = np.sqrt(np.vecdot(vectors, vectors) + 1e-12)
+    return lengths

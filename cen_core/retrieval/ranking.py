@@ -2,18 +2,17 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
-from cen_core.columns import NONE, Floats, Mask, Rows, distinct
+from cen_core.columns import NONE, Floats, Mask, Rows
 from cen_core.retrieval import hybrid, quantum
 from cen_core.retrieval.amplify import Spread
-from cen_core.retrieval.hybrid import Recall, Signals
+from cen_core.retrieval.hybrid import Match, Recall, Signals, distinct
 from cen_core.retrieval.index import Index
 from cen_core.retrieval.query import Query
 
@@ -33,11 +32,9 @@ class Weights:
     answerable: Mapping[str, float]
 
     def score(self, signals: Signals, in_dialogue: Mask) -> Floats:
-        both = np.array([self.signals.get(name, (0, 0)) for name in signals]).T @ np.array(
-            list(signals.values()), float
-        )
-        scores: Floats = np.where(in_dialogue, both[1], both[0])
-        return scores
+        weights = np.array([self.signals.get(name, (0.0, 0.0)) for name in signals])
+        standalone, dialogue = weights.T @ np.array(list(signals.values()), float)
+        return np.where(in_dialogue, dialogue, standalone)
 
 
 @cache
@@ -46,42 +43,59 @@ def shipped_weights() -> Weights:
 
 
 class Stopwatch:
-    """Milliseconds for each layer."""
+    """Milliseconds for each layer. `lap` gives a layer the time since the lap before."""
 
     def __init__(self) -> None:
         self.timings: dict[str, float] = {}
+        self._last = time.perf_counter()
 
-    @contextmanager
-    def __call__(self, layer: str) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        self.timings[layer] = self.timings.get(layer, 0) + 1000 * (time.perf_counter() - began)
+    def lap(self, layer: str) -> None:
+        began, self._last = self._last, time.perf_counter()
+        self.timings[layer] = self.timings.get(layer, 0) + 1000 * (self._last - began)
 
 
-@dataclass(slots=True)
+@dataclass
 class Ranking:
     """The candidate passages, with each layer's signals and its share of their scores."""
 
     recall: Recall
     spread: Spread | None
-    rows: Rows
-    counts: Floats
+    match: Match
     in_dialogue: Mask
     weights: Weights
+    scores: Floats
     signals: dict[str, Signals] = field(default_factory=dict)
     shares: dict[str, Floats] = field(default_factory=dict)
 
     @property
-    def scores(self) -> Floats:
-        return sum(self.shares.values(), np.zeros(len(self.rows)))
+    def rows(self) -> Rows:
+        return self.match.rows
+
+    @cached_property
+    def coverage(self) -> Floats:
+        """The share of the query's idf that each candidate holds."""
+        coverage: Floats = self.recall.term_shares @ self.match.held
+        return coverage
+
+    def signal(self, layer: str, name: str, place: int) -> float:
+        values = self.signals.get(layer, {}).get(name)
+        return 0.0 if values is None else float(values.item(place))
+
+    def in_time(self, place: int) -> float:
+        """Return how far a candidate was said in, or speaks of, the time that the query asks about."""
+        return max(self.signal(L1, "said_in_window", place), self.signal(L1, "dated_in_window", place))
 
     def add(self, layer: str, signals: Signals) -> None:
         self.signals[layer] = signals
-        self.shares[layer] = self.weights.score(signals, self.in_dialogue)
+        self.credit(layer, self.weights.score(signals, self.in_dialogue))
+
+    def credit(self, layer: str, gains: Floats) -> None:
+        self.shares[layer] = self.shares[layer] + gains if layer in self.shares else gains
+        self.scores = self.scores + gains
 
     def raise_by(self, gains: Mapping[int, float]) -> None:
         """Add what `deep` gives to some rows."""
-        self.shares["deep"] = np.array([gains.get(row, 0) for row in self.rows.tolist()])
+        self.credit("deep", np.array([gains.get(row, 0.0) for row in self.rows.tolist()]))
 
     def order(self) -> Rows:
         """Return the places in `rows` of each atom's best passage, the best first and, of equals, the latest."""
@@ -109,36 +123,36 @@ def rank(
     `vectors` are those of the query's `topics`.
     """
     weights, stopwatch = weights or shipped_weights(), stopwatch or Stopwatch()
-    with stopwatch(L1):
-        recall = Recall(index, query, None if vectors is None else vectors[0], allowed, pool)
+    recall = Recall(index, query, None if vectors is None else vectors[0], allowed, pool)
+    stopwatch.lap(L1)
     of_parts: dict[int, float] = {}
-    rows, spread = recall.seeds, None
-    if refine and query.parts:
-        with stopwatch(L3):
-            for number, part in enumerate(query.parts, 1):
-                own = None if vectors is None else vectors[number:]
-                _note_best(of_parts, rank(index, part, own, allowed=allowed, amplify=amplify, weights=weights))
-            rows = distinct(rows, np.array(list(of_parts), int))
-    if amplify and len(rows):
-        with stopwatch(L2):
-            spread = Spread(recall)
-            rows = distinct(rows, spread.rows if allowed is None else spread.rows[allowed[spread.rows]])
-    with stopwatch(L1):
-        in_dialogue = (index.before(rows) != NONE) | (index.after(rows) != NONE)
-        ranking = Ranking(recall, spread, rows, recall.postings.table(rows), in_dialogue, weights)
-        if not len(rows):
-            return ranking
-        ranking.add(L1, hybrid.signals(recall, rows))
-        if strengths := index.ledger.strengths:
-            known = (strengths.get(index.ledger.atoms.ids[atom]) for atom in index.atom[rows].tolist())
-            ranking.shares[L1] += _STRENGTH * np.array([each.value if each else 0 for each in known])
-    if spread:
-        with stopwatch(L2):
-            ranking.add(L2, spread.signals(rows, ranking.counts))
     if refine:
-        with stopwatch(L3):
-            part_signal = {"part": np.array([of_parts.get(row, 0) for row in rows.tolist()])}
-            ranking.add(L3, quantum.signals(recall, rows, ranking.counts, ranking.scores) | part_signal)
+        for number, part in enumerate(query.parts, 1):
+            own = None if vectors is None else vectors[number:]
+            _note_best(of_parts, rank(index, part, own, allowed=allowed, amplify=amplify, weights=weights))
+        stopwatch.lap(L3)
+    spread, reached = None, []
+    if amplify and len(recall.seeds):
+        spread = Spread(recall)
+        reached = spread.rows if allowed is None else [row for row in spread.rows if allowed[row]]
+        stopwatch.lap(L2)
+    rows = distinct(recall.seeds.tolist(), of_parts, reached)
+    match, before, after = recall.match(rows), index.before(rows), index.after(rows)
+    ranking = Ranking(recall, spread, match, np.maximum(before, after) != NONE, weights, np.zeros(len(rows)))
+    if not len(rows):
+        return ranking
+    ranking.add(L1, hybrid.signals(recall, match))
+    if strengths := index.ledger.strengths:
+        known = (strengths.get(index.ledger.atoms.ids[atom]) for atom in index.atom[rows].tolist())
+        ranking.credit(L1, _STRENGTH * np.array([each.value if each else 0 for each in known]))
+    stopwatch.lap(L1)
+    if spread:
+        ranking.add(L2, spread.signals(match, before, after))
+        stopwatch.lap(L2)
+    if refine:
+        by_parts = {"part": np.array([of_parts.get(row, 0) for row in rows.tolist()])} if of_parts else {}
+        ranking.add(L3, quantum.signals(recall, match, ranking.scores) | by_parts)
+        stopwatch.lap(L3)
     return ranking
 
 

@@ -1,10 +1,9 @@
 """Chooses from a ranking what is served and what is withheld, and puts each successor above what it succeeds."""
 
 import math
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import islice
-
-import numpy as np
 
 from cen_core.atom import Kind
 from cen_core.clock import DAY
@@ -28,6 +27,19 @@ def noise_level(size: int) -> float:
     return min(0.24, 0.15 + 0.015 * math.log(size or 1))
 
 
+def matches(ranking: Ranking, place: int) -> bool:
+    """Return whether a candidate has enough to do with the query by itself, and so is no noise."""
+    recall, match = ranking.recall, ranking.match
+    if ranking.coverage.item(place) >= _SOME_WORDS or match.similarity.item(place) >= noise_level(len(recall.index)):
+        return True
+    if 3 * match.held[:, place].sum() >= max(len(recall.query.terms), 1):
+        return True
+    if match.lexical.item(place) > 0 and (recall.vector is None or ranking.signal(L3, "part", place) > 0.3):
+        return True
+    # Asked about someone, with little else to go on, what they said is no noise.
+    return ranking.signal(L1, "speaker", place) > 0.5
+
+
 class Selection:
     """Walks down a ranking until it has `wanted` candidates to serve. `places` are theirs in the ranking."""
 
@@ -40,34 +52,18 @@ class Selection:
         self.places: list[int] = []
         self.set_aside = 0
         self._ranking, self._standing = ranking, standing
-        self._guarded, self._with_self = guarded, with_self
+        self._guarded, self._with_self, self._with_noise = guarded, with_self, with_noise
         self._index = ranking.recall.index
-        if not len(ranking.rows):
-            return
-        self._scores = ranking.scores
-        self._centred = {layer: share - share.mean() for layer, share in ranking.shares.items()}
-        recall, signals = ranking.recall, ranking.signals[L1]
-        self._matches = (recall.coverage(ranking.counts) >= _SOME_WORDS) | (
-            recall.similarity(ranking.rows) >= noise_level(len(self._index))
-        )
-        self._matches |= with_noise or 3 * (ranking.counts > 0).sum(1) >= max(len(recall.query.terms), 1)
-        if L3 in ranking.signals:
-            self._matches |= (ranking.signals[L3]["part"] > 0.3) & (signals["bm25"] > 0)
-        # Asked about someone, with little else to go on, what they said is no noise.
-        self._matches |= signals["speaker"] > 0.5
-        if recall.vector is None:
-            self._matches |= signals["bm25"] > 0
-        self._in_time = np.maximum(signals["said_in_window"], signals["dated_in_window"])
-        self._matched = set(self._index.atom[ranking.rows[self._matches]].tolist())
+        self._atoms: list[int] = self._index.atom.at(ranking.rows).tolist()
+        self._means = {layer: float(share.sum()) / len(share) for layer, share in ranking.shares.items()}
         order = iter(ranking.order().tolist())
         while len(self.served) < wanted and (place := next(order, None)) is not None:
             self._consider(place)
         # What a result has replaced tends to rank just below it, and is worth knowing of however few were asked for.
         replaced = {old for atom in self.served for old in standing.status(atom).replaces}
         for number, place in enumerate(order if replaced else islice(order, _WITHHELD)):
-            atom = int(self._index.atom[ranking.rows[place]])
-            if number < _WITHHELD or atom in replaced:
-                self._look_past(atom, place)
+            if number < _WITHHELD or self._atoms[place] in replaced:
+                self._look_past(self._atoms[place], place)
 
     def _look_past(self, atom: int, place: int) -> None:
         status = self._standing.status(atom)
@@ -77,7 +73,7 @@ class Selection:
             self.withheld += filter(None, [self._candidate(atom, place)])
 
     def _consider(self, place: int) -> None:
-        atom = int(self._index.atom[self._ranking.rows[place]])
+        atom = self._atoms[place]
         if atom in self.served or (candidate := self._candidate(atom, place)) is None:
             return
         status = self._standing.status(atom)
@@ -105,24 +101,22 @@ class Selection:
 
     def _candidate(self, atom: int, place: int) -> Candidate | None:
         """Return None for noise: what neither matches the query nor is reached from something that does."""
-        ranking, row = self._ranking, int(self._ranking.rows[place])
+        ranking, ledger = self._ranking, self._index.ledger
         reach = ranking.spread.via(place) if ranking.spread else None
-        if reach and reach.source not in self._matched and reach.source not in self.served:
+        if reach and reach.source not in self.served and not self._is_matched(reach.source):
             reach = None
-        if not (self._matches[place] or reach):
+        if not ((is_match := self._matches(place)) or reach):
             return None
-        shares = {layer: round(float(share[place]), 2) for layer, share in self._centred.items()}
+        shares = {layer: round(ranking.shares[layer].item(place) - mean, 2) for layer, mean in self._means.items()}
         supports = {
-            "L1": self._matches[place],
-            "L2": reach or shares.get(L2, 0) > 0 or (L2 in shares and ranking.signals[L2]["linked"][place] > 0),
+            "L1": is_match,
+            "L2": reach or shares.get(L2, 0) > 0 or (ranking.spread and ranking.spread.is_linked(atom)),
             "L3": L3 in shares and ranking.recall.vector is not None and shares[L3] >= 0,
         }
-        if ranking.spread and self._index.ledger.graph.touching(self._index.ledger.atoms.ids[atom]):
-            supports["L2"] = True
-        via = reach and Via(self._index.ledger.atoms.ids[reach.source], reach.edge)
+        via = reach and Via(ledger.atoms.ids[reach.source], reach.edge)
         sources = tuple(layer for layer, supported in supports.items() if supported)
-        candidate = Candidate(atom, row, float(self._scores[place]), shares, sources, via)
-        if ranking.recall.query.window and self._guarded and self._in_time[place] < 0.05:
+        candidate = Candidate(atom, ranking.rows.item(place), ranking.scores.item(place), shares, sources, via)
+        if ranking.recall.query.window and self._guarded and ranking.in_time(place) < 0.05:
             self._check_time(candidate)
         return candidate
 
@@ -137,7 +131,7 @@ class Selection:
         is_clear = (
             is_far and until - since < _CLEARLY_OUTSIDE and len(sentences(self._index.text(candidate.passage))) == 1
         )
-        if is_clear and any(self._in_time[self.places] > 0.5):
+        if is_clear and any(self._ranking.in_time(place) > 0.5 for place in self.places):
             candidate.fault = "it is about another time than the one asked about"
         elif is_far or said_later or self._index.ledger.atom(candidate.atom).kind is Kind.EPISODE:
             candidate.doubts.append("not from the time asked about")
@@ -146,14 +140,14 @@ class Selection:
         """Serve an atom in the place of one that it succeeds; with `close`, only if it matches nearly as well."""
         if atom is None or atom in self.served or not self._standing.status(atom).current or self._is_apart(atom):
             return
-        own = np.flatnonzero(self._index.atom[self._ranking.rows] == atom)
-        best = int(own[self._scores[own].argmax()]) if len(own) else None
-        if close and (best is None or self._scores[best] < self._scores[place] - _CLOSE):
+        scores = self._ranking.scores
+        best = max(self._places_of(atom), key=scores.item, default=None)
+        if close and (best is None or scores[best] < scores[place] - _CLOSE):
             return
         allowed, first = self._ranking.recall.allowed, int(self._index.first[atom])
         if allowed is not None and not allowed[first : first + 1].any():
             return
-        found = self._candidate(atom, best) if best is not None and self._matches[best] else None
+        found = self._candidate(atom, best) if best is not None and self._matches(best) else None
         if found is None:
             via = Via(self._index.ledger.atoms.ids[old.atom], edge)
             found = Candidate(atom, first, sources=("L2",), via=via)
@@ -162,6 +156,16 @@ class Selection:
     def _serve(self, candidate: Candidate, place: int) -> None:
         self.served[candidate.atom] = candidate
         self.places.append(place)
+
+    def _places_of(self, atom: int) -> range:
+        # Candidates are in the order of their rows, and so of their atoms.
+        return range(bisect_left(self._atoms, atom), bisect_right(self._atoms, atom))
+
+    def _matches(self, place: int) -> bool:
+        return self._with_noise or matches(self._ranking, place)
+
+    def _is_matched(self, atom: int | None) -> bool:
+        return atom is not None and any(map(self._matches, self._places_of(atom)))
 
     def _is_apart(self, atom: int) -> bool:
         return not self._with_self and self._index.ledger.atom(atom).kind is Kind.SELF
@@ -174,4 +178,4 @@ class Selection:
         ledger = self._index.ledger
         atom_id = ledger.atoms.ids[atom]
         edges = (edge for edge in ledger.graph.touching(atom_id) if edge.relation == QUOTES and edge.source == atom_id)
-        return any(ledger.find(edge.target) in self._matched for edge in edges)
+        return any(self._is_matched(ledger.find(edge.target)) for edge in edges)

@@ -1,5 +1,7 @@
 """The passages' vectors, a byte for each dimension, and a search that first narrows a large vault by sign bits."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cen_core.columns import Array, Column, Floats, Mask, Rows, Stored
@@ -7,23 +9,26 @@ from cen_core.models.space import Space
 
 SHORTLIST = 4096
 
-_CHUNK = 8192
+_CHUNK = 32_768
 _CACHED = 128
 """Rows that fit in the processor's cache as float32."""
 
 
 class Vectors(Stored):
-    """A row for each passage. One whose vector has not come yet has a scale of 0."""
+    """A row for each passage. One whose vector has not come yet has a scale of 0, and counts in `missing`."""
 
     def __init__(self, space: Space) -> None:
         self.space = space
+        self.missing = 0
         width = len(space.centre)
         self._scales = Column(np.float32)
         self._codes = Column(np.int8, width)
-        self._signs = Column(np.uint64, -(-width // 64))
+        self._signs = [Column(np.uint64) for _ in range(0, width, 64)]
         self._origin = Column(np.float32)
         """The mean that the signs are taken from, then the number of vectors that it was worked out over."""
         self._origin.pad(width + 1)
+        self._matrix: Floats | None = None
+        """A small vault's vectors in float32, which is scanned three times faster. It is made on demand."""
 
     def __len__(self) -> int:
         return len(self._scales)
@@ -33,79 +38,101 @@ class Vectors(Stored):
         return self._scales.values > 0
 
     def grow(self, size: int) -> None:
-        for column in (self._scales, self._codes, self._signs):
-            column.pad(size)
+        if size > len(self):
+            self.missing += size - len(self)
+            self._matrix = None
+            for column in (self._scales, self._codes, *self._signs):
+                column.pad(size)
 
     def set(self, rows: Rows, vectors: Floats) -> None:
         # What all vectors share is in a few large dimensions, which would take up the whole range of a byte.
         offsets = vectors.astype(np.float32) - self.space.centre
         scales = np.abs(offsets).max(1).clip(min=1e-9) / 127
+        self.missing -= int(np.count_nonzero(self._scales[rows] == 0))
+        self._matrix = None
         self._scales[rows] = scales
         self._codes[rows] = np.rint(offsets / scales[:, None])
-        self._signs[rows] = self._sign_bits(offsets)
+        self._set_signs(rows, offsets)
 
-    def get(self, rows: Rows) -> Floats:
+    def get(self, rows: Rows | slice) -> Floats:
         """Return the vectors, with zeros for those that are missing."""
-        vectors: Floats = self.offsets(rows) + self.space.centre * (self._scales[rows, None] > 0)
+        vectors: Floats = self._offsets(rows) + self.space.centre * (self._scales[rows, None] > 0)
         return vectors
 
-    def offsets(self, rows: Rows | slice) -> Floats:
-        """Return the vectors less the centre of their space."""
-        offsets: Floats = self._codes[rows].astype(np.float32)
-        offsets *= self._scales[rows, None]
-        return offsets
+    def directions(self, rows: Rows) -> Floats:
+        """Return, at any length, the vectors less the centre of their space."""
+        return self._codes.at(rows).astype(np.float32)
 
-    def cosines(self, rows: Rows | slice, vector: Floats) -> Floats:
+    def cosines(self, rows: Rows, vector: Floats) -> Floats:
         """Return each row's cosine with a unit vector, or that of an unrelated text where its own is missing."""
-        codes, scales = self._codes[rows], self._scales[rows]
-        products = np.empty(len(codes), np.float32)
-        for start in range(0, len(codes), _CACHED):
-            products[start : start + _CACHED] = codes[start : start + _CACHED].astype(np.float32) @ vector
+        scales, products = self._scales.at(rows), np.empty(len(rows), np.float32)
+        for start in range(0, len(rows), _CACHED):
+            products[start : start + _CACHED] = self.directions(rows[start : start + _CACHED]) @ vector
         return np.where(scales > 0, products * scales + self.space.centre @ vector, self.space.floor)
 
     def search(self, vector: Floats, allowed: Mask | None = None) -> tuple[Rows, Floats]:
         """Return the allowed rows that may be nearest, and their cosines. Up to `SHORTLIST` rows, that is all."""
-        allowed = self.present if allowed is None else self.present & allowed
-        count = int(np.count_nonzero(allowed))
-        if count == len(self) <= SHORTLIST:
-            return np.arange(count), self.cosines(slice(None), vector)
-        rows = np.flatnonzero(allowed) if count <= SHORTLIST else self._shortlist(vector, allowed)
+        if self.missing:
+            allowed = self.present if allowed is None else self.present & allowed
+        if allowed is None and len(self) <= SHORTLIST:
+            if self._matrix is None:
+                self._matrix = self.get(slice(None))
+            return np.arange(len(self)), self._matrix @ vector
+        if allowed is not None and np.count_nonzero(allowed) <= SHORTLIST:
+            rows = np.flatnonzero(allowed)
+        else:
+            rows = self._shortlist(vector, allowed)
         return rows, self.cosines(rows, vector)
 
-    def _shortlist(self, vector: Floats, allowed: Mask) -> Rows:
+    def walk(self, name: str) -> Iterator[tuple[str, Stored]]:
+        yield from ((f"{name}.signs{number}", column) for number, column in enumerate(self._signs))
+        yield from super().walk(name)
+
+    def unpack(self) -> None:
+        self.missing = int(np.count_nonzero(~self.present))
+
+    def _shortlist(self, vector: Floats, allowed: Mask | None) -> Rows:
         self._recentre()
-        offset = vector - self.space.centre
-        wanted = self._sign_bits(offset[None])[0]
-        # The query's largest dimensions decide most of a cosine, so its smallest are left out of the count.
-        sizes = np.abs(offset - self._origin[:-1])
-        telling = self._pack(sizes[None] > np.quantile(sizes, 0.35))[0]
-        wanted, telling = np.tile(wanted, _CHUNK), np.tile(telling, _CHUNK)
-        words, ones = self._signs.values.shape[1], np.ones(self._signs.values.shape[1], np.float32)
-        distances = np.empty(len(self), np.float32)
-        for start in range(0, len(self), _CHUNK):
-            signs = self._signs[start : start + _CHUNK].ravel()
-            differing = signs ^ wanted[: len(signs)]
-            differing &= telling[: len(signs)]
-            distances[start : start + _CHUNK] = np.bitwise_count(differing).astype(np.float32).reshape(-1, words) @ ones
-        distances[~allowed] = np.inf
+        distances = self._distances(vector - self.space.centre - self._origin[:-1])
         # A sample finds the cut-off in a fraction of the time that a partition of all rows takes.
-        step = max(1, len(self) // 65_536)
-        limit = np.partition(distances[::step], SHORTLIST // step - 1)[SHORTLIST // step - 1]
-        rows = np.flatnonzero((distances <= limit) & allowed)
+        step = 1 + len(self) // _CHUNK
+        sample = distances[::step] if allowed is None else distances[::step][allowed[::step]]
+        near = distances <= np.bincount(sample).cumsum().searchsorted(SHORTLIST / step)
+        rows = np.flatnonzero(near if allowed is None else near & allowed)
+        if len(rows) < SHORTLIST // 2 and allowed is not None:  # The filter fell in step with the sample.
+            rows = np.flatnonzero(allowed)
         return rows if len(rows) <= 2 * SHORTLIST else rows[distances[rows].argpartition(SHORTLIST)[:SHORTLIST]]
 
-    def _recentre(self) -> None:
-        """Take the signs afresh whenever the vault has doubled: they tell most when half of them are set."""
-        if len(self) < 2 * self._origin[-1]:
-            return
-        rows = np.flatnonzero(self.present)
-        self._origin[:] = np.append(self.offsets(rows[:: len(rows) // SHORTLIST]).mean(0), len(self))
+    def _distances(self, offset: Floats) -> Array:
+        """Count the signs in which each row differs, but for the offset's smallest dimensions, which decide little."""
+        sizes = np.abs(offset)
+        wanted, telling = _pack(np.stack([offset > 0, sizes > np.sort(sizes)[int(0.35 * len(sizes))]]))
+        distances = np.zeros(len(self), np.min_scalar_type(int(0.65 * len(sizes)) + 1))
         for start in range(0, len(self), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            self._signs[chunk] = self._sign_bits(self.offsets(chunk))
+            for column, signs, mask in zip(self._signs, wanted, telling, strict=True):
+                differing = column[start : start + _CHUNK] ^ signs
+                differing &= mask
+                distances[start : start + _CHUNK] += np.bitwise_count(differing)
+        return distances
 
-    def _sign_bits(self, offsets: Floats) -> Array:
-        return self._pack(offsets > self._origin[:-1])
+    def _recentre(self) -> None:
+        """Take the signs afresh whenever the vectors have doubled: they tell most when half of them are set."""
+        if (count := len(self) - self.missing) < 2 * self._origin[-1]:
+            return
+        self._origin[:] = np.append(self._offsets(np.flatnonzero(self.present)[:: count // SHORTLIST]).mean(0), count)
+        for start in range(0, len(self), SHORTLIST):
+            chunk = slice(start, start + SHORTLIST)
+            self._set_signs(chunk, self._offsets(chunk))
 
-    def _pack(self, bits: Mask) -> Array:
-        return np.packbits(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 64))), axis=1).view(np.uint64)
+    def _offsets(self, rows: Rows | slice) -> Floats:
+        offsets: Floats = self._codes[rows].astype(np.float32)
+        offsets *= self._scales[rows, None]
+        return offsets
+
+    def _set_signs(self, rows: Rows | slice, offsets: Floats) -> None:
+        for column, signs in zip(self._signs, _pack(offsets > self._origin[:-1]).T, strict=True):
+            column[rows] = signs
+
+
+def _pack(bits: Mask) -> Array:
+    return np.packbits(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 64))), axis=1).view(np.uint64)

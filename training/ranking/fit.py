@@ -82,7 +82,8 @@ def harvest(suites: list[Suite], weights: Weights) -> list[Example]:
         for fold, index, question in suite.asked():
             if question.evidence:
                 ranking = rank(index, question.query, question.vectors, weights=weights)
-                signals = {name: value for layer in ranking.signals.values() for name, value in layer.items()}
+                signals = dict.fromkeys(shipped_weights().signals, np.zeros(len(ranking.rows)))
+                signals |= {name: value for layer in ranking.signals.values() for name, value in layer.items()}
                 examples.append(Example(suite, fold, question, signals, ranking.in_dialogue, index.atom[ranking.rows]))
     return examples
 
@@ -137,7 +138,7 @@ def fit_answerable(suites: list[Suite], weights: Weights) -> dict[str, float]:
         asked = list(suite.asked())
         for fold, index, question in asked:
             ranking = rank(index, question.query, question.vectors, weights=weights)
-            if len(places := ranking.order()):
+            if places := ranking.order().tolist():
                 holds = bool(question.evidence) and question.recall(index.atom[ranking.rows[places[:5]]]) > 0
                 found = features(ranking, places)
                 rows.append((found, holds, suite.weight / len(asked), fold, suite.name, bool(question.evidence)))

@@ -1,7 +1,6 @@
 import math
 import random
 
-import numpy as np
 import pytest
 from rank_bm25 import BM25Okapi
 
@@ -25,22 +24,39 @@ def test_scores_equal_those_of_rank_bm25_while_the_index_grows(size):
     ]
     index = Bm25()
     for start in range(0, size, 400):
-        index.add(texts[start : start + 400])
+        for text in texts[start : start + 400]:
+            index.add(text)
         oracle = Oracle(texts[: start + 400], k1=1.5, b=0.75)
         query = [*chance.sample(words[:40], 4), "unseen"]
         assert index.scores(index.find(query))[:-1] == pytest.approx(oracle.get_scores(query))
 
 
-def test_a_table_has_the_counts_of_the_rows_asked_for():
+def indexed(*texts):
     index = Bm25()
-    index.add([["a", "a", "b"], ["b"], ["c"]])
-    assert index.find(["a", "b"]).table(np.array([1, 0, -1, 1])).tolist() == [[0, 1], [2, 1], [0, 0], [0, 1]]
+    for text in texts:
+        index.add(text.split())
+    return index
+
+
+def test_it_tells_which_rows_hold_which_term():
+    index = indexed("a a b", "b", "c")
+    assert index.held(index.find(["a", "b"])).tolist() == [[1, 0, 0, 0], [1, 1, 0, 0]]
 
 
 def test_a_common_term_can_be_left_out():
-    index = Bm25()
-    index.add([["common", "rare"], ["common"], ["common"]])
-    assert index.find(["common", "rare"], commonest=2).rows.tolist() == [0]
+    assert indexed("common rare", "common", "common").find(["common", "rare"], commonest=2).rows.tolist() == [0]
+
+
+def test_a_name_that_many_hold_still_leads_to_the_text_that_opens_with_it():
+    index = indexed("oslo is a city", "we all went to oslo", "they all went to oslo")
+    assert index.rare("oslo", 2) == (3, [], [0])
+    assert index.rare("oslo", 3) == (3, [0, 1, 2], [0])
+
+
+def test_the_best_rows_come_in_order_and_before_an_end():
+    index = indexed("a x y", "b", "a b", "a b b")
+    assert index.best(["a", "b"], 2) == [3, 2]
+    assert index.best(["a", "b"], 5, end=2) == [1, 0]
 
 
 def test_identifiers_are_terms_whole_and_in_parts():
