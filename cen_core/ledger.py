@@ -136,6 +136,10 @@ class Ledger(Stored):
     def atom(self, row: int) -> Atom:
         return self.latest(row).atom
 
+    def kind(self, row: int) -> Kind:
+        kind: Kind = KINDS[self.atoms.kind.values.item(row)]
+        return kind
+
     def latest(self, row: int) -> Mention:
         """Return the latest mention of the atom in this row."""
         return self.mention(self.atoms.latest.values.item(row))
@@ -149,7 +153,8 @@ class Ledger(Stored):
 
     def mentions_of(self, row: int) -> list[Mention]:
         """Return the mentions of the atom in this row, the earliest first."""
-        return sorted(map(self.mention, self._mention_rows(row)), key=lambda mention: mention.order)
+        mentions = list(map(self.mention, self._mention_rows(row)))
+        return sorted(mentions, key=lambda mention: mention.order) if len(mentions) > 1 else mentions
 
     def atom_of(self, mention_id: str) -> int | None:
         row = self.mentions.ids.find(mention_id)

@@ -112,8 +112,9 @@ class Standing:
                 status.conflicts.append(other)
             elif self._prevails(row, other) is Relation.REPLACES:
                 status.replaces.append(other)
-        status.replaced_by = self._successor(row, Relation.REPLACES)
-        status.superseded_by = self._successor(row, Relation.SUPERSEDES)
+        if self.rulings(row):
+            status.replaced_by = self._successor(row, Relation.REPLACES)
+            status.superseded_by = self._successor(row, Relation.SUPERSEDES)
         status.replaced = status.replaced_by is not None or self._lost_to_erased(row)
         if status.mentions[-1].origin is Origin.SLEEP:
             self._share_with_source(status)
@@ -171,6 +172,8 @@ class Standing:
 
     def _rulings(self, row: int) -> dict[int, Judgement]:
         """Return, for each atom that this one was compared with, the judgement that counts."""
+        if not any(each.about or each.id in self.ledger.judgements for each in self._all_mentions(row)):
+            return {}
         found: defaultdict[int, list[Judgement]] = defaultdict(list)
         for judgement, is_new in self._judgements(row):
             other = self.ledger.atom_of(judgement.old if is_new else judgement.new)

@@ -7,7 +7,9 @@ PASSAGE_BYTES = 900
 Span = tuple[int, int]
 
 _NO_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Jr|vs|No))(?<!\bMrs)(?<!\bProf)(?<!\b[a-z]\.[a-z])"
-_SENTENCE_END = rf"""(?:{_NO_ABBREVIATION}\.|[!?])["'”’)]{{0,2}}\s+|[。！？]+["”’）」]{{0,2}}\s*|\n\s*"""
+_SENTENCE_END = (
+    rf"""(?=[.!?。！？\n])(?:(?:{_NO_ABBREVIATION}\.|[!?])["'”’)]{{0,2}}\s+|[。！？]+["”’）」]{{0,2}}\s*|\n\s*)"""
+)
 
 
 def sentence_spans(text: str) -> list[Span]:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import repeat
 
 import Stemmer
 
@@ -14,8 +16,10 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 )
 # `\w` lacks the vowel signs of Indic scripts.
-_LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-_TOKEN = rf"([{UNSPACED}]+)|({_LETTER}+(?:[-_./:@']{_LETTER}+)*[+#]{{0,2}})"
+_LETTERS = rf"(?:[a-zA-Z0-9]++|[^\W_{UNSPACED}]++|[\u0900-\u0963\u0966-\u0dff]++)++"
+_WORD = "{0}(?:[-_./:@']{0})*+[+#]{{0,2}}"
+_TOKEN = rf"([{UNSPACED}]+)|({_WORD.format(_LETTERS)})"
+_ASCII_WORD = _WORD.format("[a-zA-Z0-9]++")
 _LONGEST_TERM = 64
 
 
@@ -33,7 +37,7 @@ def fold(text: str) -> str:
 def terms(text: str) -> list[str]:
     """Return stemmed words without stop words, identifiers whole and in parts, unspaced scripts in ones and twos."""
     found: list[str] = []
-    for run, word in pattern(_TOKEN).findall(_plain(text)):
+    for run, word in _tokens(text):
         found += _run_terms(run) if run else _word_terms(word[:_LONGEST_TERM])
     return found
 
@@ -41,12 +45,19 @@ def terms(text: str) -> list[str]:
 def name_terms(text: str) -> set[str]:
     """Return the terms that may be names or values: capitalised, with a digit, or a pair from an unspaced script."""
     found: set[str] = set()
-    for run, word in pattern(_TOKEN).findall(_plain(text)):
+    for run, word in _tokens(text):
         if run:
             found.update(term for term in _run_terms(run) if len(term) == 2)
         elif not (word.isalpha() and word.islower()):
             found.update(_word_terms(word[:_LONGEST_TERM]))
     return found
+
+
+def _tokens(text: str) -> Iterable[tuple[str, str]]:
+    """Return, in order, pairs of a run of an unspaced script and a word, one of which is empty."""
+    if text.isascii():  # The same, in a third of the time.
+        return zip(repeat(""), pattern(_ASCII_WORD).findall(text))
+    return pattern(_TOKEN).findall(_plain(text))
 
 
 def _plain(text: str) -> str:

@@ -77,7 +77,7 @@ class Spread:
         peaks = np.full(len(index.ledger.sessions.names) + 1, -np.inf, closeness.dtype)
         np.maximum.at(peaks, sessions, closeness)
         return {
-            "answers": around.fused[0] * index.has(before)[Trait.QUESTION],
+            "answers": around.fused[0] * index.has(before, Trait.QUESTION),
             "continues": around.fused[2],
             "window": recall.term_shares @ (match.held | around.held.any(1)),
             # A standalone memory is a session of its own.

@@ -79,6 +79,8 @@ def _why_not(standing: Standing, row: int) -> str:
 def _corroboration(standing: Standing, row: int) -> tuple[int, list[str]]:
     status = standing.status(row)
     witnesses = [status.mentions[-1]]
+    if len(status.mentions) == 1 and not (status.agrees or standing.ledger.graph.touching(witnesses[0].atom.id)):
+        return 0, []
 
     def joins(mention: Mention) -> bool:
         if is_new := all(independent(mention, witness) for witness in witnesses):

@@ -142,16 +142,15 @@ def distinct(*rows: Iterable[int]) -> Rows:
 def signals(recall: Recall, match: Match) -> Signals:
     """Return L1's signals for the candidates."""
     index, query, rows = recall.index, recall.query, match.rows
-    has = index.has(rows)
     found = {
         "bm25": match.lexical,
         "similarity": recall.closeness(match),
         "novelty": _NOVELTY.take(index.novelty.at(rows)),
-        "has_name": has[Trait.NAME],
-        "first_person": has[Trait.FIRST_PERSON],
-        "question": has[Trait.QUESTION],
+        "has_name": index.has(rows, Trait.NAME),
+        "first_person": index.has(rows, Trait.FIRST_PERSON),
+        "question": index.has(rows, Trait.QUESTION),
         "bias": np.ones(len(rows)),
-        **{name: has[trait] for name, cue, trait in _ASKED if query.has(cue)},
+        **{name: index.has(rows, trait) for name, cue, trait in _ASKED if query.has(cue)},
     }
     if query.speakers:
         found["speaker"] = recall.by_speaker(rows)

@@ -40,8 +40,7 @@ _CUED = {
     Cue.CAUSE: Trait.CAUSE.value,
 }
 _NO_ROWS = np.empty(0, int)
-_TRAITS = list(Trait)
-_BITS = np.array(_TRAITS, np.uint8)[:, None]
+_HAVING: dict[Trait, Mask] = {trait: np.arange(256) & trait.value > 0 for trait in Trait}
 
 
 class Date(NamedTuple):
@@ -95,9 +94,8 @@ class Index(Stored):
         start, end = self.span.values[row].tolist()
         return self.ledger.atom(self.atom.values.item(row)).content[start:end].strip()
 
-    def has(self, rows: Rows) -> dict[Trait, Mask]:
-        """Return, for each trait, which of the rows have it."""
-        return dict(zip(_TRAITS, (self.traits.at(rows) & _BITS).astype(bool), strict=True))
+    def has(self, rows: Rows, trait: Trait) -> Mask:
+        return _HAVING[trait].take(self.traits.at(rows))
 
     def before(self, rows: Rows) -> Rows:
         """Return the last passage of the turn before each, or `NONE`."""

@@ -78,7 +78,7 @@ def _parse(text: str, now: datetime, speakers: Names) -> Query:
         terms=_distinct(wording),
         parts=[],
         speakers=dict.fromkeys(named, 1.0) or _addressed(text, speakers),
-        speaker_terms=_distinct(" ".join(speakers.names[number] for number in named)),
+        speaker_terms=[term for number in named for term in terms(speakers.names[number])],
         window=window,
         only_time=bool(phrases) and not terms(Cue.RECALLING.remove(timeless)),
     )

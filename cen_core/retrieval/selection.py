@@ -133,7 +133,7 @@ class Selection:
         )
         if is_clear and any(self._ranking.in_time(place) > 0.5 for place in self.places):
             candidate.fault = "it is about another time than the one asked about"
-        elif is_far or said_later or self._index.ledger.atom(candidate.atom).kind is Kind.EPISODE:
+        elif is_far or said_later or self._index.ledger.kind(candidate.atom) is Kind.EPISODE:
             candidate.doubts.append("not from the time asked about")
 
     def _bring(self, atom: int | None, old: Candidate, place: int, edge: str, *, close: bool = False) -> None:
@@ -168,7 +168,7 @@ class Selection:
         return atom is not None and any(map(self._matches, self._places_of(atom)))
 
     def _is_apart(self, atom: int) -> bool:
-        return not self._with_self and self._index.ledger.atom(atom).kind is Kind.SELF
+        return not self._with_self and self._index.ledger.kind(atom) is Kind.SELF
 
     def _is_later(self, one: int, other: int) -> bool:
         return self._standing.status(one).mentions[-1].order > self._standing.status(other).mentions[-1].order
