@@ -4,12 +4,12 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import platformdirs
 import tzlocal
-from pydantic import BeforeValidator, Field, PositiveFloat, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict, SettingsError
 
 from cen_core.atom import Kind
 from cen_core.errors import InputError
@@ -20,6 +20,21 @@ def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _absolute(path: Path) -> Path:
+    return path.expanduser().absolute()
+
+
+def _default_home() -> Path:
+    return platformdirs.user_data_path("cen-memory", appauthor=False)
+
+
+def _local_zone() -> ZoneInfo:
+    try:
+        return tzlocal.get_localzone()
+    except (ZoneInfoNotFoundError, ValueError) as error:
+        raise InputError("This machine's time zone is unknown. Set `timezone`, as Asia/Shanghai.") from error
+
+
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
 
 
@@ -28,9 +43,9 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="CEN_", env_ignore_empty=True, frozen=True)
 
-    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("cen-memory", appauthor=False))
+    home: Annotated[Path, AfterValidator(_absolute)] = Field(default_factory=_default_home)
     vault: VaultName = "default"
-    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    timezone: ZoneInfo = Field(default_factory=_local_zone)
     journal: Literal["wal", "rollback"] = "wal"
     max_open_vaults: int = Field(64, ge=1)
     database_url: SecretStr | None = None
@@ -73,20 +88,23 @@ class Settings(BaseSettings):
     allowed_hosts: Names = ()
     allowed_origins: Names = ()
 
-    @field_validator("home")
+    @field_validator("embedder", "judge", "reranker")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+    def _whole_path(cls, model: str) -> str:
+        # The worker that loads it stands in another folder.
+        return str(_absolute(Path(model))) if model and Path(model).is_dir() else model
 
     @classmethod
     def load(cls, **overrides: Any) -> "Settings":
         """Return the settings from `config.toml`, the environment and `overrides`; raise InputError if one is wrong."""
         try:
-            given = cls(**overrides)
-            path = given.home / "config.toml"
+            given = EnvSettingsSource(cls)() | overrides
+            home = _absolute(Path(given.get("home") or _default_home()))
+            path = home / "config.toml"
             filed = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-            stronger = {name: getattr(given, name) for name in {"home", *given.model_fields_set}}
-            return cls(**({key.lower(): value for key, value in filed.items()} | stronger))
+            return cls(**({key.lower(): value for key, value in filed.items()} | given | {"home": home}))
+        except SettingsError as error:
+            raise InputError(f"A setting is wrong: {error}. A list or a table is written as JSON.") from None
         except ValidationError as error:
             raise InputError(f"A setting is wrong. {explain(error)}") from None
         except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:

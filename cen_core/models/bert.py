@@ -1,7 +1,6 @@
 """The forward pass of BERT and XLM-RoBERTa, which the tests hold equal to that of `transformers`.
 
-Importing that library costs 400 MB and seconds, and it holds the vocabulary, most of a multilingual model's weights,
-in float32. Here the vocabulary stays in its file, and only the rows in use are read.
+Importing that library costs 400 MB and seconds, and it holds every weight in float32.
 """
 
 import json
@@ -10,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Encoding
 from torch import Tensor
 from torch.nn import functional
 
 from cen_core.models.hardware import Hardware, batches_by_length
+from cen_core.models.layers import Layers
+from cen_core.models.pieces import Pieces
 
-_WORDS = "embeddings.word_embeddings.weight"
 _BATCH_TOKENS = 1024
 
 
@@ -37,40 +36,28 @@ def is_bert(folder: Path) -> bool:
     )
 
 
-class Bert:
+class Bert(Layers):
     """An encoder that gives one vector for each text or pair of texts."""
 
     def __init__(self, folder: Path, hardware: Hardware, max_tokens: int) -> None:
         self._config = read_config(folder / "config.json")
-        self._hardware = hardware
+        super().__init__(folder, hardware, self._config["layer_norm_eps"])
         # XLM-RoBERTa counts positions from just after its padding token.
         self._first_position = 0 if self._config["model_type"] == "bert" else self._config["pad_token_id"] + 1
-        stored = load_file(folder / "model.safetensors")
-        weights = {name.removeprefix("roberta.").removeprefix("bert."): tensor for name, tensor in stored.items()}
-        self._words = weights.pop(_WORDS)
-        self._weights = {name: hardware.place(name, tensor) for name, tensor in weights.items()}
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(
-            min(max_tokens, self._config["max_position_embeddings"] - self._first_position)
-        )
+        self._pieces = Pieces(folder, min(max_tokens, self._config["max_position_embeddings"] - self._first_position))
 
     @torch.inference_mode()  # type: ignore[untyped-decorator]
     def encode(self, texts: Sequence[str | tuple[str, str]], *, mean: bool = False) -> Tensor:
         """Return the state of each text's first token or, with `mean`, the mean over its tokens."""
-        encodings = self._tokenizer.encode_batch_fast(list(texts))
+        encodings = [self._tokens(text) for text in texts]
         pooled = torch.empty(len(texts), self._config["hidden_size"])
         for batch in batches_by_length([len(encoding) for encoding in encodings], _BATCH_TOKENS):
             pooled[batch] = self._forward([encodings[row] for row in batch], mean).cpu()
         return pooled
 
-    def project(self, name: str, inputs: Tensor) -> Tensor:
-        """Return the named linear map of `inputs`."""
-        weight = self._weights[f"{name}.weight"]
-        return functional.linear(inputs.to(weight), weight, self._weights[f"{name}.bias"].to(weight))
-
-    def has(self, name: str) -> bool:
-        return f"{name}.weight" in self._weights
+    def _tokens(self, text: str | tuple[str, str]) -> Encoding:
+        self._hardware.give_way()
+        return self._pieces.encode(text)
 
     def _forward(self, encodings: Sequence[Encoding], mean: bool) -> Tensor:
         width = self._hardware.padded(max(map(len, encodings)))
@@ -78,7 +65,7 @@ class Bert:
             encoding.pad(width)
         device = self._hardware.device
         mask = torch.tensor([encoding.attention_mask for encoding in encodings], dtype=torch.bool, device=device)
-        hidden = self._words[torch.tensor([encoding.ids for encoding in encodings])].to(device, torch.float32)
+        hidden = self._words(torch.tensor([encoding.ids for encoding in encodings]))
         positions = self._weights["embeddings.position_embeddings.weight"]
         hidden += positions[(torch.arange(width) + self._first_position).clamp(max=len(positions) - 1)]
         types = self._weights["embeddings.token_type_embeddings.weight"]
@@ -99,14 +86,5 @@ class Bert:
             )
             attended = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None, :])
             hidden = self._add(f"{layer}.attention.output", asking, attended.transpose(1, 2).flatten(2))
-            hidden = self._add(
-                f"{layer}.output", hidden, functional.gelu(self.project(f"{layer}.intermediate.dense", hidden))
-            )
+            hidden = self._feed_forward(layer, hidden)
         return (hidden * mask[..., None]).sum(1) / mask.sum(1, keepdim=True) if mean else hidden[:, 0]
-
-    def _add(self, name: str, hidden: Tensor, update: Tensor) -> Tensor:
-        return self._normalise(name, hidden + self.project(f"{name}.dense", update))
-
-    def _normalise(self, name: str, inputs: Tensor) -> Tensor:
-        weight, bias = self._weights[f"{name}.LayerNorm.weight"], self._weights[f"{name}.LayerNorm.bias"]
-        return functional.layer_norm(inputs, weight.shape, weight, bias, self._config["layer_norm_eps"])

@@ -141,13 +141,14 @@ class WorkerClient:
         flags = 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-        with self._rendezvous.log.open("wb") as log:
+        with self._rendezvous.log.open("ab") as log:
             worker = subprocess.Popen(
                 [sys.executable, "-P", "-m", "cen_core.models.worker", argument],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 env=_ENVIRONMENT | os.environ,
+                cwd=self._home.anchor,  # Windows lets nobody remove a folder that a process stands in.
                 start_new_session=True,
                 creationflags=flags,
             )

@@ -34,6 +34,9 @@ class Embedder:
 
             # Some checkpoints would load as bfloat16 whatever the processor.
             model = SentenceTransformer(str(folder), device=hardware.device, model_kwargs={"dtype": torch.float32})
+            for module in model.modules():
+                if isinstance(module, torch.nn.Linear):
+                    module.register_forward_pre_hook(lambda *_: hardware.give_way())
             self._encode = lambda texts: model.encode(texts, prompt="", show_progress_bar=False)
 
     def embed(self, pairs: Sequence[Pair]) -> Matrix:

@@ -1,10 +1,12 @@
 """Runs the models in this process: loads each when it is first needed, and lets queries go before background work."""
 
-import itertools
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +33,11 @@ class ModelHost:
         self._models: dict[Role, Future[_Model]] = {}
         self._lock = threading.Lock()
         self._importing = threading.Lock()
-        self._queue: queue.PriorityQueue[tuple[int, int, Callable[[], None] | None]] = queue.PriorityQueue()
-        self._tickets = itertools.count()
+        self._computing = threading.Lock()
+        self._closed = self._is_giving_way = False
+        self._urgent: deque[Callable[[], None]] = deque()
+        """Jobs that a caller waits for. Each also puts a call to `_give_way` in the queue."""
+        self._queue: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="cen-models", daemon=True)
         self._thread.start()
 
@@ -46,27 +51,58 @@ class ModelHost:
                 threading.Thread(target=self._load, args=(job.role, model), daemon=True).start()
 
         def enqueue(loaded: Future[_Model]) -> None:
-            self._queue.put((job.background, next(self._tickets), lambda: _answer(job, loaded, answer)))
+            task = partial(_answer, job, loaded, answer)
+            if not job.background:
+                self._urgent.append(task)
+            self._queue.put(task if job.background else self._give_way)
 
         model.add_done_callback(enqueue)
         return answer
 
     def close(self) -> None:
-        self._queue.put((-1, next(self._tickets), None))
+        self._closed = True
+        self._queue.put(None)
         self._thread.join()
 
     def _work(self) -> None:
-        while task := self._queue.get()[2]:
-            task()
+        while (task := self._queue.get()) and not self._closed:
+            with self._computing:
+                task()
+
+    def _give_way(self) -> None:
+        """Run the jobs that a caller waits for. The models call it between their steps."""
+        if not self._is_giving_way:
+            self._is_giving_way = True
+            while self._urgent:
+                self._urgent.popleft()()
+            self._is_giving_way = False
 
     def _load(self, role: Role, model: Future[_Model]) -> None:
         try:
             folder = fetch(getattr(self._settings, role))
             with self._importing:
-                run = _build(role, folder, self._settings.device)
+                run = self._build(role, folder)
             model.set_result(_Model(identify(folder) if role is Role.EMBEDDER else role, run))
         except Exception as error:  # noqa: BLE001 - whatever a library raises goes to everyone who waits for the model
             model.set_exception(ModelError(f"the {role} could not be loaded: {error}"))
+
+    def _build(self, role: Role, folder: Path) -> _Run:
+        # These import torch, which only the process that runs the models may pay for.
+        from cen_core.models.embedder import Embedder
+        from cen_core.models.hardware import Hardware
+        from cen_core.models.judge import Judge
+        from cen_core.models.reranker import Reranker
+
+        hardware = Hardware.detect(self._settings.device, self._give_way)
+        # Apple's GPU takes work from one thread at a time.
+        with self._computing if hardware.device == "mps" else nullcontext():
+            match role:
+                case Role.EMBEDDER:
+                    return Embedder(folder, hardware).embed
+                case Role.JUDGE:
+                    return Judge(folder, hardware).compare
+                case Role.RERANKER:
+                    return Reranker(folder, hardware).rerank
 
 
 def _answer(job: Job, loaded: Future[_Model], answer: Future[Answer]) -> None:
@@ -79,20 +115,3 @@ def _answer(job: Job, loaded: Future[_Model], answer: Future[Answer]) -> None:
         answer.set_exception(error)
     except Exception as error:  # noqa: BLE001 - it goes to the caller, and this thread must outlive it
         answer.set_exception(ModelError(f"the {job.role} failed: {type(error).__name__}: {error}"))
-
-
-def _build(role: Role, folder: Path, device: str) -> _Run:
-    # These import torch, which only the process that runs the models may pay for.
-    from cen_core.models.embedder import Embedder
-    from cen_core.models.hardware import Hardware
-    from cen_core.models.judge import Judge
-    from cen_core.models.reranker import Reranker
-
-    hardware = Hardware.detect(device)
-    match role:
-        case Role.EMBEDDER:
-            return Embedder(folder, hardware).embed
-        case Role.JUDGE:
-            return Judge(folder, hardware).compare
-        case Role.RERANKER:
-            return Reranker(folder, hardware).rerank

@@ -95,6 +95,7 @@ def main() -> None:
         rendezvous.lock.acquire(blocking=False)
     except Timeout:
         return
+    rendezvous.log.write_bytes(b"")
     key = secrets.token_hex(32)
     # A socket's path may have about 100 characters, so it cannot be in `home`. The folder is the owner's alone.
     with tempfile.TemporaryDirectory(prefix="cen-") as folder:

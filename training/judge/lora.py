@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
@@ -27,8 +28,8 @@ class AdaptedNetwork(Network):
 
     def __init__(self, folder: Path, start: Mapping[str, Tensor]) -> None:
         super().__init__(folder, Hardware(), {})
-        weights = self._weights
-        self.parameters = {name: weights[name].clone() for name in HEAD}
+        weights = load_file(folder / "model.safetensors")
+        self.parameters = {name: weights[name].to(torch.float32, copy=True) for name in HEAD}
         adapted = [f"deberta.encoder.layer.{number}.{name}" for number in range(FIRST_LAYER, LAYERS) for name in MAPS]
         for name in [*adapted, "pooler.dense"]:
             outputs, inputs = weights[f"{name}.weight"].shape
@@ -44,8 +45,9 @@ class AdaptedNetwork(Network):
             return functional.linear(inputs, *(self.parameters[key] for key in HEAD))
         rows = inputs.flatten(0, -2)
         outputs = super().project(name, rows)
-        if f"{name}.up" in self.parameters:
-            down, up = self.parameters[f"{name}.down"], self.parameters[f"{name}.up"]
+        key = f"deberta.{name}" if name.startswith("encoder") else name
+        if f"{key}.up" in self.parameters:
+            down, up = self.parameters[f"{key}.down"], self.parameters[f"{key}.up"]
             outputs = outputs.addmm_(rows @ down.T, up.T, alpha=SCALE)
         return outputs.unflatten(0, inputs.shape[:-1])
 

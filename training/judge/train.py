@@ -14,7 +14,8 @@ from torch.nn import functional
 
 from cen_core.models.files import fetch
 from cen_core.models.hardware import batches_by_length
-from cen_core.models.judge import load_tokenizer
+from cen_core.models.judge import MAX_TOKENS
+from cen_core.models.pieces import Pieces
 
 BASE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 ROUND_PAIRS, BATCH_TOKENS, WARM_UP_STEPS, SMOOTHING, AVERAGING = 800, 640, 15, 0.02, 0.015
@@ -35,7 +36,7 @@ def train(output: Path, start: Path | None, rounds: int, rates: list[float], see
     """Fit the adapter, and after each round write the moving average of its weights."""
     torch.manual_seed(seed)
     rng, folder, began = Random(seed), fetch(BASE_MODEL), time.monotonic()
-    tokenizer = load_tokenizer(folder)
+    pieces = Pieces(folder, MAX_TOKENS)
     network = AdaptedNetwork(folder, load_file(start) if start else {})
     average = {name: tensor.detach().clone() for name, tensor in network.parameters.items()}
     optimiser = torch.optim.AdamW(network.parameters.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
@@ -45,7 +46,7 @@ def train(output: Path, start: Path | None, rounds: int, rates: list[float], see
         examples = Examples()
         drawn = draw(examples.pairs, errors, rng)
         varied = [examples.vary(pair, rng) for pair in drawn]
-        tokens = [tokenizer.encode(pair.new, pair.old).ids for pair in varied]
+        tokens = [pieces.encode((pair.new, pair.old)).ids for pair in varied]
         labels = torch.tensor([LABELS.index(pair.label) for pair in varied])
         batches = list(batches_by_length([len(row) for row in tokens], BATCH_TOKENS))
         rng.shuffle(batches)

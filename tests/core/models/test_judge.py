@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from cen_core.models.files import fetch
-from cen_core.models.hardware import Hardware
+from cen_core.models.hardware import Hardware, can_pack_halves
 from cen_core.models.judge import ADAPTER, MAX_TOKENS, Judge, Network
 from cen_core.settings import Settings
 
@@ -116,10 +116,12 @@ def test_empty_and_huge_texts_get_probabilities(judge: Judge) -> None:
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-5)
 
 
-def test_bfloat16_gives_nearly_the_same_probabilities(judge: Judge, folder: Path) -> None:
+@pytest.mark.parametrize(("dtype", "error"), [(torch.bfloat16, 0.03), (torch.float16, 0.002)])
+def test_half_precision_gives_nearly_the_same_probabilities(judge: Judge, folder: Path, dtype, error) -> None:
+    if dtype == torch.float16 and not can_pack_halves():
+        pytest.skip("this processor has no products with float16 matrices")
     pairs = [("It is green", "It is red")]
-    halved = Judge(folder, Hardware("cpu", torch.bfloat16))
-    np.testing.assert_allclose(halved.compare(pairs), judge.compare(pairs), atol=0.03)
+    np.testing.assert_allclose(Judge(folder, Hardware("cpu", dtype)).compare(pairs), judge.compare(pairs), atol=error)
 
 
 def test_every_step_runs_on_the_device(folder: Path) -> None:

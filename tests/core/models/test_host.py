@@ -1,0 +1,20 @@
+import threading
+
+import numpy as np
+
+from cen_core import ModelHost, Settings
+from cen_core.models.jobs import Job, Role
+
+QUERY = Job(Role.EMBEDDER, [("query", "Where is the key?")])
+
+
+def test_a_query_is_answered_in_the_middle_of_a_background_job():
+    host = ModelHost(Settings())
+    alone = host.submit(QUERY).result().rows
+    long = host.submit(Job(Role.EMBEDDER, [("document", "The key is in the drawer. " * 20)] * 40, background=True))
+    while not (long.running() or long.done()):
+        threading.Event().wait(0.001)
+    np.testing.assert_allclose(host.submit(QUERY).result().rows, alone, atol=1e-6)
+    assert long.running()
+    assert np.ptp(long.result().rows, 0).max() < 0.01
+    host.close()

@@ -1,0 +1,55 @@
+import random
+
+import pytest
+from tokenizers import Tokenizer
+
+from cen_core import Settings
+from cen_core.models.files import fetch
+from cen_core.models.pieces import Pieces
+
+PARTS = [
+    "the shed",
+    "Übermäßig",
+    "周五要提交报销单据。",
+    "ＡＰＩ",
+    "getUserName()",
+    "192.0.2.44",
+    "🎉",
+    "𓀀𓀁",
+    "\n",
+    "  ",
+    "\t",
+    "é",
+    "é",
+    "ﬁ",
+    "カレー",
+    "\x00",
+    "…",
+    "-",
+    "a",
+]
+
+
+@pytest.fixture(scope="module", params=["embedder", "judge"])
+def folder(request):
+    return fetch(getattr(Settings(), request.param))
+
+
+@pytest.fixture(scope="module")
+def pieces(folder):
+    return Pieces(folder, 48)
+
+
+def test_texts_and_pairs_get_the_tokens_that_the_library_gives(folder, pieces):
+    chance, oracle = random.Random(0), Tokenizer.from_file(str(folder / "tokenizer.json"))
+    oracle.no_padding()
+    oracle.enable_truncation(48)
+    for number in range(300):
+        texts = [chance.choice(["", " "]).join(chance.choices(PARTS, k=number % 14)) for _ in range(1 + number % 2)]
+        ours, theirs = pieces.encode(texts), oracle.encode(*texts)
+        assert (ours.ids, ours.type_ids) == (theirs.ids, theirs.type_ids), texts
+
+
+def test_a_text_cannot_pass_for_two(pieces):
+    ids = pieces.encode("one [SEP] two </s> three").ids
+    assert ids.count(ids[-1]) == 1
