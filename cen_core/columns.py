@@ -64,6 +64,7 @@ class Column(Stored):
     def __init__(self, dtype: DTypeLike, *width: int, none: float = 0) -> None:
         self._none = none
         self.values: Array = np.zeros((0, *width), dtype)
+        self._room: Array
         self._make_room(0)
 
     def __len__(self) -> int:
@@ -110,7 +111,7 @@ class Column(Stored):
 
     def _make_room(self, size: int) -> None:
         # Pages of zeros take no memory until they are written.
-        self._room: Array = np.zeros((16 + size + size // 2, *self.values.shape[1:]), self.values.dtype)
+        self._room = np.zeros((16 + size + size // 2, *self.values.shape[1:]), self.values.dtype)
         self._room[: len(self.values)], self._room[NONE] = self.values, self._none
         self.values = self._room[: len(self.values)]
 

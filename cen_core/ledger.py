@@ -127,10 +127,8 @@ class Ledger(Stored):
     def require(self, atom_id: str, argument: str) -> int:
         """Return the row of an id that a caller gave; raise InputError, naming the argument, if there is none."""
         if (row := self.find(atom_id.strip().lower())) is None:
-            shown = atom_id if atom_id.startswith("at_") else "that id"
-            raise InputError(
-                f"`{argument}`: this vault has no memory with {shown}. Use an id from a result, as at_...."
-            )
+            shown = atom_id if atom_id.startswith("at_") else "with that id"
+            raise InputError(f"`{argument}`: this vault has no memory {shown}. Use an id from a result.")
         return row
 
     def atom(self, row: int) -> Atom:

@@ -117,10 +117,8 @@ class Replica:
             records, erasures, more = await seam.read(state.position)
             undoes = any(isinstance(record, Undo) and record.of not in state.undone for _, record in records)
             if erasures != state.erasures or undoes:
-                self.state = State.empty(self.settings.timezone, erasures, state.undone)
-                if undoes:
-                    state.undone |= await _undone(seam, state.position)
-                    self.state.undone = state.undone
+                later = {each.of async for _, _, each in seam.scan(state.position) if isinstance(each, Undo)}
+                self.state = State.empty(self.settings.timezone, erasures, state.undone | later)
                 return False
             for position, record in records:
                 if record.batch not in state.undone:
@@ -129,12 +127,3 @@ class Replica:
             state.unsaved += len(records)
             state.index.extend()
         return True
-
-
-async def _undone(seam: Seam, position: int) -> set[str]:
-    batches, more = set(), True
-    while more:
-        records, _, more = await seam.read(position)
-        batches |= {record.of for _, record in records if isinstance(record, Undo)}
-        position = records[-1][0] if records else position
-    return batches

@@ -102,7 +102,8 @@ class Settings(BaseSettings):
             home = _absolute(Path(given.get("home") or _default_home()))
             path = home / "config.toml"
             filed = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-            return cls(**({key.lower(): value for key, value in filed.items()} | given | {"home": home}))
+            values: dict[str, Any] = {key.lower(): value for key, value in filed.items()} | given | {"home": home}
+            return cls(**values)
         except SettingsError as error:
             raise InputError(f"A setting is wrong: {error}. A list or a table is written as JSON.") from None
         except ValidationError as error:

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from pydantic import PositiveFloat
 
 from cen_core import keeper
-from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
+from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind
 from cen_core.clock import to_seconds
 from cen_core.cognition import concepts, context, crossings, edges, observe, trace, turns
 from cen_core.cognition.psilang import running
@@ -66,22 +66,11 @@ class Vault:
         expires: When | None = None,
     ) -> Stored:
         """Put a memory through the gates, and return what came of it once it is durable."""
-        said = self._seconds(time)
         async with self._use() as replica:
             if kind is Kind.WORKING and session is None:
                 session = turns.live_session((await replica.current()).ledger)
-            draft = Mention(
-                id="",
-                atom=Atom(kind, speaker, content),
-                origin=Origin.STORE,
-                time=clock.time() if said is None else said,
-                session=session,
-                source=source,
-                tags=tuple(dict.fromkeys(tags)),
-                confidence=confidence,
-                about=about,
-                expires=self._seconds(expires, end_of_day=True),
-            )
+            labels = {"session": session, "source": source, "confidence": confidence, "about": about}
+            draft = gates.drafted(Atom(kind, speaker, content), self._settings.timezone, time, expires, tags, **labels)
             return await gates.store(replica, draft, replaces, caused_by)
 
     @validated

@@ -1,4 +1,4 @@
-"""Links the causes that a turn states to the earlier memories that they name.
+"""Links the causes that a turn or a stored memory states to the earlier memories that they name.
 
 It goes by words. An embedder puts "I hurt my knee" nearer to "I hurt my shoulder" than to most of its paraphrases.
 """

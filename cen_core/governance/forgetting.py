@@ -1,6 +1,6 @@
 """Retracting, restoring and erasing. Erasure is the one exception to a log that only grows."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from cen_core.atom import Mention, Origin, Tier
@@ -24,7 +24,6 @@ from cen_core.replica import Replica
 from cen_core.replies import Forgotten, Memory
 from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
-from cen_core.storage.seam import Seam
 
 _SHOWN = 10
 _SAME_WORDS = 0.6
@@ -94,7 +93,7 @@ async def _purge(
     # The log itself is read, since it also holds what an undo has taken out of the ledger.
     sources: list[tuple[str, str]] = []
     made: list[tuple[int, str, str]] = []
-    async for position, record in _records(seam):
+    async for position, _, record in seam.scan():
         if isinstance(record, Link) and record.relation in (DERIVED_FROM, QUOTES):
             sources.append((record.source, record.target))
         elif isinstance(record, Mention) and (record.atom.content in texts or record.id in mentions):
@@ -120,7 +119,7 @@ async def _purge(
     standing = Standing(ledger)
     rows = [row for row in map(ledger.find, gone) if row is not None and standing.status(row).retracted]
     void = {mention.id for row in rows for mention in ledger.mentions_of(row)}
-    async for position, record in _records(seam):
+    async for position, _, record in seam.scan():
         if _names(record, gone, doomed.mentions) or (isinstance(record, Judgement) and record.new in void):
             doomed.positions.append(position)
     add: list[Record] = [*_lasting(ledger, gone)]
@@ -136,14 +135,6 @@ async def _purge(
 def _doom(doomed: _Doomed, position: int, mention: str, atom: str) -> None:
     doomed.positions.append(position)
     doomed.mentions[mention] = doomed.atoms[atom] = None
-
-
-async def _records(seam: Seam) -> AsyncIterator[tuple[int, Record]]:
-    position, more = 0, True
-    while more:
-        records, _, more = await seam.read(position)
-        for position, record in records:
-            yield position, record
 
 
 def _names(record: Record, atoms: Collection[str], mentions: Collection[str]) -> bool:

@@ -1,16 +1,23 @@
 """A store's way through the gates: saliency, confidence, conflicts, and then the log."""
 
+import json
+import time as clock
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from typing import Any
 
 import numpy as np
 
-from cen_core.atom import Atom, Kind, Mention, mention_id
+from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.clock import to_seconds
+from cen_core.cognition.causes import links as stated_links
 from cen_core.errors import InputError
 from cen_core.governance import policy
 from cen_core.governance.citations import citations
 from cen_core.governance.comparison import Finding, compare
 from cen_core.governance.intake import admit, govern
+from cen_core.inputs import When
 from cen_core.language.tokens import fold
 from cen_core.ledger import Ledger, is_judged
 from cen_core.models.jobs import Role
@@ -39,6 +46,16 @@ class Plan:
     degraded: str | None = None
 
 
+def drafted(
+    atom: Atom, zone: tzinfo, time: When | None, expires: When | None, tags: Sequence[str], **labels: Any
+) -> Mention:
+    """Return a caller's store as a mention for the gates, said now unless it has a `time`."""
+    said, ends = to_seconds(time, zone), to_seconds(expires, zone, end_of_day=True)
+    said = clock.time() if said is None else said
+    tags = tuple(dict.fromkeys(tags))
+    return Mention(id="", atom=atom, origin=Origin.STORE, time=said, expires=ends, tags=tags, **labels)
+
+
 async def store(
     replica: Replica, draft: Mention, replaces: Sequence[str] = (), caused_by: Sequence[str] = ()
 ) -> Stored:
@@ -47,6 +64,9 @@ async def store(
         await replica.current()
         decided = await plan(replica, draft, replaces, caused_by)
         index = await replica.append(decided.records)
+        row = None if decided.refusal or caused_by else index.ledger.find(decided.mention.atom.id)
+        if row is not None and (stated := stated_links(index, [row])):
+            index = await replica.append(stated)
     if decided.refusal:
         return decided.refusal
     atom = decided.mention.atom
@@ -167,7 +187,11 @@ def _object(index: Index, mention: Mention, findings: list[Finding], *, strict: 
         return None
     ids = [finding.other.mention.atom.id for finding, _ in objections]
     reasons = [f"not stored: it contradicts {what}, {each}" for each, (_, what) in zip(ids, objections, strict=True)]
-    reasons.append(f"if it is right, store it again with replaces={ids}".replace("'", '"'))
+    insisting = f"store it again with replaces={json.dumps(ids)}"
+    if any(finding.other.mention.atom.kind is Kind.RULE for finding, _ in objections):
+        reasons.append(f'if the rule has changed for good, {insisting} and kind="rule"; an exception needs no storing')
+    else:
+        reasons.append(f"if it is right, {insisting}")
     conflicts = [Conflict.of(finding.other.mention, index.zone, relation=finding.clash) for finding, _ in objections]
     return _refuse(mention, reasons, Reflection(refused=mention.atom.id, against=tuple(ids)), conflicts)
 

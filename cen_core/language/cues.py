@@ -26,6 +26,7 @@ class Cue(Enum):
     """The words of a query that only ask what was said."""
     CHATTER = auto()
     YES_OR_NO = auto()
+    THE_USER = auto()
 
     __hash__ = object.__hash__  # That of an Enum is written in Python, and is called for each search.
 
@@ -52,7 +53,8 @@ _ENGLISH = {
     Cue.CAUSE: r"because|since|due to|so that|that['’]s why|therefore|as a result|thanks to|led to|caused",
     Cue.UPDATE: (
         r"now|no longer|any ?more|instead|actually|correction|update[ds]?|changed?|switched|moved|replaced|renamed"
-        r"|migrated|upgraded|rescheduled|postponed|quit|stopped|new"
+        r"|migrated|upgraded|rescheduled|postponed|quit|stopped|new|raised|lowered|dropped|cancell?ed"
+        r"|pushed back|t(?:ook|aken) over"
     ),
     Cue.DECISION: r"decided?|decision|agreed|chose|settled on|go(?:ing)? with|from now on|we will|we['’]ll",
     Cue.REMEMBER: r"remember (?:this|that|to|my)|(?:don['’]t|do not|never) forget|keep in mind|note that|important",
@@ -73,6 +75,7 @@ _ENGLISH = {
         r"|hm{1,9}|uh|um|oh|ah|wow|alright|all right|you['’]re welcome|no problem|please|continue|go on|go ahead"
     ),
     Cue.YES_OR_NO: r"yes|yeah|yep|yup|sure|right|no|nope",
+    Cue.THE_USER: r"(?:the |^)user(?:['’]s)?",
 }
 
 _CHINESE = {
@@ -85,7 +88,10 @@ _CHINESE = {
     Cue.AMOUNT: r"\d|[两二三四五六七八九十百千万][个次位件岁人元块天周年]",
     Cue.NAME: r"[《「]|名叫|叫做|(?<=[\u4e00-\u9fff])[a-z]{2}",
     Cue.CAUSE: r"因为|由于|所以|因此|导致|于是",
-    Cue.UPDATE: r"现在|不再|已经?(?:更|改|换)|更正|更新|[改换搬迁][成为到了用]|推迟|提前|辞|戒|新的",
+    Cue.UPDATE: (
+        r"现在|不再|已经?(?:更|改|换)|更正|更新|[改换搬迁][成为到了用]|推迟|提前|辞|戒|新的"
+        r"|[挪调][到去至]|离职|取消"
+    ),
     Cue.DECISION: r"决定|商定|敲定|定了|选了|选择了|采用|从今以后|从现在起",
     Cue.REMEMBER: r"记住|记一下|记下|别忘|不要忘|务必|重要",
     Cue.CITATION: r"根据|按照|依据|依照|正如|规定|引用|写着|提到",
@@ -98,7 +104,13 @@ _CHINESE = {
         r"|收到|明白了?|知道了|不客气|继续|行"
     ),
     Cue.YES_OR_NO: r"是的?|对的?|没错|不是|不|没有",
+    Cue.THE_USER: r"用户",
 }
+
+
+def as_the_user(text: str) -> str:
+    """Return what is said about "the user" in the first person, if not in good grammar."""
+    return _compiled(Cue.THE_USER).sub(lambda found: {"户": "我", "s": "my"}.get(found[0][-1].lower(), "I"), text)
 
 
 @cache

@@ -32,10 +32,9 @@ class Pieces:
     def encode(self, texts: str | Sequence[str]) -> Encoding:
         """Return the tokens of a text or a pair. Of a pair that is too long, the longer text loses its end."""
         # The tokenizer pairs every cut-off piece of one text with every piece of the other, so it gets no long texts.
-        parts = [text[: self._longest] for text in ([texts] if isinstance(texts, str) else texts)]
-        if self._unigram is None:
-            return self._tokenizer.encode(*parts)
-        return self._tokenizer.encode(*map(self._unigram.split, parts), is_pretokenized=True)
+        first, *second = (text[: self._longest] for text in ([texts] if isinstance(texts, str) else texts))
+        split = self._unigram.split if self._unigram else str
+        return self._tokenizer.encode(split(first), split(*second) if second else None, self._unigram is not None)
 
 
 class _Unigram:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cen_core.columns import NONE, Floats, Rows
+from cen_core.columns import NONE, Array, Rows
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import name_terms
 from cen_core.records import CAUSES, CITES, DERIVED_FROM, QUOTES, Relation
@@ -111,7 +111,7 @@ class Spread:
         atoms, peak = self._atoms.tolist(), recall.amplitudes[0]
         shared, named, onward = table = np.zeros((3, len(places)))
         # For each seed and candidate, the share of the query that the one lacks and the other holds.
-        rests: Floats = (~recall.held(recall.seeds[:_NAME_SEEDS]).T * recall.term_shares) @ match.held
+        rests: Array = (~recall.held(recall.seeds[:_NAME_SEEDS]).T * recall.term_shares) @ match.held
         self._named: dict[int, Reach] = {}
         for (amplitude, seed), weights, heads, rest in zip(self._seeds, self._shared, self._heads, rests, strict=False):
             reach = (amplitude / (peak or 1)) ** 2
@@ -121,7 +121,7 @@ class Spread:
                 weight = math.tanh(weights.get(row, 0))
                 if reach * weight > shared.item(place):
                     shared[place] = reach * weight
-                    self._named[place] = Reach(reach * weight * peak * DECAY, seed, "shares a name")
+                    self._named[place] = Reach(reach * weight * peak * DECAY, seed, "shares a word")
                 named[place] = max(named.item(place), reach * math.tanh(heads.get(row, 0)))
                 onward[place] = max(onward.item(place), reach * math.sqrt(weight * rest.item(place)))
         return dict(zip(("shared_name", "named_head", "onward"), table, strict=True))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from cen_core.atom import Mention, Origin
 from cen_core.clock import MINUTE
-from cen_core.records import CITES, CONFIRMS, REFUTES
+from cen_core.records import CITES, CONFIRMS, DERIVED_FROM, REFUTES
 from cen_core.replies import Verdict
 from cen_core.standing import Standing
 
@@ -82,12 +82,18 @@ def _corroboration(standing: Standing, row: int) -> tuple[int, list[str]]:
     if len(status.mentions) == 1 and not (status.agrees or standing.ledger.graph.touching(witnesses[0].atom.id)):
         return 0, []
 
+    said = status.mentions[-_COMPARED:-1]
+    if witnesses[0].origin is Origin.SLEEP:  # It was said as often as the episodes that it settled from.
+        sources = _linked(standing, row, DERIVED_FROM, outward=True)
+        said += (mention for source in sources for mention in standing.status(source).mentions[-_COMPARED:])
+        witnesses = [said.pop()] if said else witnesses
+
     def joins(mention: Mention) -> bool:
         if is_new := all(independent(mention, witness) for witness in witnesses):
             witnesses.append(mention)
         return is_new
 
-    repeats = sum(map(joins, status.mentions[-_COMPARED:-1]))
+    repeats = sum(map(joins, said[-_COMPARED:]))
     holding = [other for other in status.agrees if _holds(standing, other)]
     agreeing = [other for other in holding if any(map(joins, standing.status(other).mentions[-_COMPARED:]))]
     citing, confirming = _linked(standing, row, CITES), _linked(standing, row, CONFIRMS)
@@ -102,13 +108,15 @@ def _holds(standing: Standing, row: int) -> bool:
     return (status := standing.status(row)).current and status.superseded_by is None
 
 
-def _linked(standing: Standing, row: int, relation: str) -> list[int]:
-    """Return the current atoms with an edge of this relation to the given one."""
+def _linked(standing: Standing, row: int, relation: str, *, outward: bool = False) -> list[int]:
+    """Return the current atoms with an edge of this relation to the given one or, if `outward`, from it."""
     ledger = standing.ledger
     atom = ledger.atoms.ids[row]
-    edges = [edge for edge in ledger.graph.touching(atom) if edge.relation == relation and edge.source != atom]
-    sources = (ledger.find(edge.source) for edge in edges[-_COMPARED:])
-    return [source for source in sources if source is not None and standing.status(source).current]
+    edges = [
+        edge for edge in ledger.graph.touching(atom) if (edge.relation, edge.source == atom) == (relation, outward)
+    ]
+    others = (ledger.find(edge.other(atom)) for edge in edges[-_COMPARED:])
+    return [other for other in others if other is not None and standing.status(other).current]
 
 
 def _listed(standing: Standing, rows: list[int]) -> str:

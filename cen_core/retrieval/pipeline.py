@@ -11,6 +11,7 @@ from cen_core.atom import Kind
 from cen_core.clock import to_datetime
 from cen_core.columns import Floats
 from cen_core.errors import InputError, ModelError
+from cen_core.language.cues import as_the_user
 from cen_core.models.jobs import Role
 from cen_core.replica import Replica
 from cen_core.replies import Memory, Retrieved, Verdict
@@ -75,7 +76,7 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
     state, vectors, lacks = replica.state, None, []
     try:
         if len(state.index):
-            vectors = await embedding.embed(replica, [("query", topic) for topic in query.topics])
+            query, vectors = await _embed(replica, query, request)
     except ModelError as error:
         lacks.append(f"found by keyword alone: {error}")
     index = state.index
@@ -112,6 +113,21 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
     return replace(found, degraded="; ".join(lacks)) if lacks else found
 
 
+async def _embed(replica: Replica, query: Query, request: Request) -> tuple[Query, Floats]:
+    """Return the query in the wording that suits the vault, and the vectors of its topics.
+
+    An agent asks about "the user", who said "I". But it may have stored "the user ...", or mean a user of software.
+    """
+    index, wordings = replica.state.index, [query]
+    if (own := as_the_user(query.text)) != query.text:
+        wordings.append(parse(own, to_datetime(request.now, index.zone), index.ledger.speakers))
+    vectors = await embedding.embed(replica, [("query", topic) for each in wordings for topic in each.topics])
+    if len(wordings) == 1 or (held := index.vectors) is None:
+        return query, vectors
+    choices = zip(wordings, np.split(vectors, [len(query.topics)]), strict=True)
+    return max(choices, key=lambda choice: held.search(choice[1][0])[1].max(initial=0))
+
+
 def _rank(index: Index, query: Query, vectors: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:
     allowed = request.filters.atoms(index.ledger)[index.atom.values] if request.filters else None
     return rank(
@@ -133,8 +149,7 @@ def _conclude(ranking: Ranking, chosen: Selection, standing: Standing, request: 
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:
         candidate.score = round(max(likelihood, 0.1) * math.exp(((candidate.score or 0) - peak) / 4), 3)
-        if likelihood < _UNANSWERED:
-            candidate.doubts.append("it may not answer the query")
+        candidate.may_not_answer = likelihood < _UNANSWERED
     page = served[request.offset : request.offset + request.top_k]
     if request.order == "time":
         page.sort(key=lambda each: standing.status(each.atom).mentions[-1].order)

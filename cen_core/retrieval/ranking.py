@@ -34,7 +34,8 @@ class Weights:
     def score(self, signals: Signals, in_dialogue: Mask) -> Floats:
         weights = np.array([self.signals.get(name, (0.0, 0.0)) for name in signals])
         standalone, dialogue = weights.T @ np.array(list(signals.values()), float)
-        return np.where(in_dialogue, dialogue, standalone)
+        scores: Floats = np.where(in_dialogue, dialogue, standalone)
+        return scores
 
 
 @cache

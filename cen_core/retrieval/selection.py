@@ -19,6 +19,8 @@ _WITHHELD = 3
 _SELF = 3
 _CLEARLY_OUTSIDE = 31 * DAY
 _CLOSE = 2.0
+_IN_THE_RUNNING = 4.0
+"""How far below the best score a match is still worth a word on what succeeds it, or on its being outdated."""
 _MAJOR = 2
 
 
@@ -60,9 +62,10 @@ class Selection:
         while len(self.served) < wanted and (place := next(order, None)) is not None:
             self._consider(place)
         # What a result has replaced tends to rank just below it, and is worth knowing of however few were asked for.
-        replaced = {old for atom in self.served for old in standing.status(atom).replaces}
+        leading = (atom for atom, place in zip(self.served, self.places, strict=True) if self._is_in_the_running(place))
+        replaced = {old for atom in leading for old in standing.status(atom).replaces}
         for number, place in enumerate(order if replaced else islice(order, _WITHHELD)):
-            if number < _WITHHELD or self._atoms[place] in replaced:
+            if (number < _WITHHELD and self._is_in_the_running(place)) or self._atoms[place] in replaced:
                 self._look_past(self._atoms[place], place)
 
     def _look_past(self, atom: int, place: int) -> None:
@@ -81,10 +84,13 @@ class Selection:
         if status.retracted or not status.mentions or self._repeats(atom):
             return
         if self._is_apart(atom):
-            if status.current and len(self.own) < _SELF:
+            if status.current and len(self.own) < _SELF and self._matches(place) and self._is_in_the_running(place):
                 self.own.append(atom)
         elif not self._guarded:
             self._serve(candidate, place)
+        elif not (candidate.fault or self._is_in_the_running(place)):
+            if not status.outdated:
+                self._serve(candidate, place)
         elif status.outdated or candidate.fault:
             if len(self.withheld) < _WITHHELD:
                 self.withheld.append(candidate)
@@ -103,7 +109,7 @@ class Selection:
         """Return None for noise: what neither matches the query nor is reached from something that does."""
         ranking, ledger = self._ranking, self._index.ledger
         reach = ranking.spread.via(place) if ranking.spread else None
-        if reach and reach.source not in self.served and not self._is_matched(reach.source):
+        if reach and not self._may_lead(reach.source):
             reach = None
         if not ((is_match := self._matches(place)) or reach):
             return None
@@ -166,6 +172,12 @@ class Selection:
 
     def _is_matched(self, atom: int | None) -> bool:
         return atom is not None and any(map(self._matches, self._places_of(atom)))
+
+    def _may_lead(self, atom: int) -> bool:
+        return atom in self.served or (self._is_matched(atom) and not self._standing.status(atom).retracted)
+
+    def _is_in_the_running(self, place: int) -> bool:
+        return not self.places or self._ranking.scores[place] >= self._ranking.scores[self.places[0]] - _IN_THE_RUNNING
 
     def _is_apart(self, atom: int) -> bool:
         return not self._with_self and self._index.ledger.kind(atom) is Kind.SELF

@@ -79,7 +79,7 @@ class Vectors(Stored):
                 self._matrix = self.get(slice(None))
             return np.arange(len(self)), self._matrix @ vector
         if allowed is not None and np.count_nonzero(allowed) <= SHORTLIST:
-            rows = np.flatnonzero(allowed)
+            rows: Rows = np.flatnonzero(allowed)
         else:
             rows = self._shortlist(vector, allowed)
         return rows, self.cosines(rows, vector)

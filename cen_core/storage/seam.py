@@ -54,24 +54,22 @@ class Seam:
 
     async def read(self, after: int) -> tuple[list[tuple[int, Record]], int, bool]:
         """Return some records past position `after` with their positions, the count of erasures, and if more follow."""
-        while True:
-            log, cipher, earlier = self.log, self.cipher, self._earlier
-            try:
-                page = await log.read(after, _PAGE)
-            except VaultGoneError:
-                if not await self._follow(log, create=False):
-                    return [], earlier + _LIFE - 1, False
-            else:
-                records = [(entry.position, _decode(entry, log, cipher)) for entry in page.entries]
-                return records, earlier + page.erasures, len(records) == _PAGE
+        found, erasures = await self._page(after)
+        return [(position, record) for position, _, record in found], erasures, len(found) == _PAGE
 
     async def scan(self, after: int = 0) -> AsyncIterator[tuple[int, bytes, Record]]:
-        """Yield every record past position `after`, with its position and its digest."""
-        log, cipher = self.log, self.cipher
-        while entries := (await log.read(after, _PAGE)).entries:
-            for entry in entries:
-                yield entry.position, entry.digest, _decode(entry, log, cipher)
-            after = entries[-1].position
+        """Yield every record past position `after`, with its position and its digest.
+
+        Raise VaultGoneError if the vault is replaced after the first of them.
+        """
+        found, _ = await self._page(after)
+        log = self.log
+        while found:
+            for each in found:
+                yield each
+            found = (await self._page(found[-1][0]))[0] if len(found) == _PAGE else []
+            if self.log is not log:
+                raise VaultGoneError
 
     async def erase(self, positions: Sequence[int], atoms: Collection[str], add: Sequence[Record], seen: int) -> bool:
         """Drop the records and all that was derived from the atoms, by any model; False if the log grew past `seen`."""
@@ -98,6 +96,18 @@ class Seam:
         opaque = ((self._opaque(key), value) for key, value in values.items())
         with suppress(VaultGoneError):
             await self.log.put({key: self.cipher.seal(value, key) for key, value in opaque}, erasures - self._earlier)
+
+    async def _page(self, after: int) -> tuple[list[tuple[int, bytes, Record]], int]:
+        while True:
+            log, cipher, earlier = self.log, self.cipher, self._earlier
+            try:
+                page = await log.read(after, _PAGE)
+            except VaultGoneError:
+                if not await self._follow(log, create=False):
+                    return [], earlier + _LIFE - 1
+            else:
+                found = [(entry.position, entry.digest, _decode(entry, log, cipher)) for entry in page.entries]
+                return found, earlier + page.erasures
 
     async def _follow(self, gone: Log, *, create: bool) -> bool:
         async with self._reopening:

@@ -1,6 +1,9 @@
 import asyncio
 import json
+import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import Future
 
 import pytest
@@ -124,3 +127,12 @@ async def test_turns_are_judged_once_no_vault_has_had_a_call_for_a_while(make_en
     async with asyncio.timeout(120):
         while not ledger.judgements:
             await asyncio.sleep(0.05)
+
+
+def test_an_unknown_time_zone_is_named_and_the_file_can_set_one(tmp_path):
+    command = [sys.executable, "-m", "cen_server", "vaults"]
+    env = os.environ | {"CEN_HOME": str(tmp_path), "TZ": "CST-8", "CEN_TIMEZONE": ""}
+    if sys.platform != "win32":
+        assert b"time zone is unknown" in subprocess.run(command, env=env, capture_output=True).stderr
+    (tmp_path / "config.toml").write_text('timezone = "Asia/Shanghai"')
+    assert subprocess.run(command, env=env, capture_output=True).returncode == 0

@@ -1,14 +1,12 @@
 """The four verbs. Each adds to a transaction and gives ids, for later statements to use."""
 
-import time as clock
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
-from cen_core.clock import to_seconds
+from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind
 from cen_core.cognition import edges, observe
 from cen_core.cognition.transaction import Transaction
 from cen_core.cognition.turns import live_session
@@ -57,21 +55,11 @@ class Verbs:
         caused_by: NameList = (),
         expires: When | None = None,
     ) -> Outcome:
-        zone = self._replica.settings.timezone
-        said = to_seconds(time, zone)
         causes = dict.fromkeys(self._writes.require(each, "caused_by").atom.id for each in caused_by)
-        draft = Mention(
-            id="",
-            atom=Atom(kind, speaker, content),
-            origin=Origin.STORE,
-            time=clock.time() if said is None else said,
-            session=session or (self._session if kind is Kind.WORKING else None),
-            source=source,
-            tags=tuple(dict.fromkeys(tags)),
-            confidence=confidence,
-            about=about,
-            expires=to_seconds(expires, zone, end_of_day=True),
-        )
+        session = session or (self._session if kind is Kind.WORKING else None)
+        labels = {"session": session, "source": source, "confidence": confidence, "about": about}
+        zone = self._replica.settings.timezone
+        draft = gates.drafted(Atom(kind, speaker, content), zone, time, expires, tags, **labels)
         decided = await self._writes.plan(draft, replaces)
         if decided.refusal:
             raise InputError("; ".join(decided.refusal.reasons) + ".")

@@ -191,3 +191,11 @@ async def test_a_retry_of_the_same_saying_adds_no_record(make_engine):
     statuses = [(await engine.vault().store("The gate is green", time="2026-01-01")).status for _ in range(2)]
     async with engine.replica() as replica:
         assert (statuses, replica.state.position) == (["stored", "known"], 1)
+
+
+async def test_a_cause_that_a_stored_fact_states_is_linked(plain_vault):
+    cause = await plain_vault.store("The payment queue overflowed during the flash sale.")
+    effect = await plain_vault.store("We are moving orders to Kafka because the payment queue overflowed.")
+    found = await plain_vault.retrieve("Why are we moving orders to Kafka?")
+    assert [each.id for each in (await plain_vault.trace(effect.id)).causes] == [cause.id]
+    assert cause.id in [each.id for each in found.results]

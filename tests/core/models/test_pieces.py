@@ -7,27 +7,8 @@ from cen_core import Settings
 from cen_core.models.files import fetch
 from cen_core.models.pieces import Pieces
 
-PARTS = [
-    "the shed",
-    "Übermäßig",
-    "周五要提交报销单据。",
-    "ＡＰＩ",
-    "getUserName()",
-    "192.0.2.44",
-    "🎉",
-    "𓀀𓀁",
-    "\n",
-    "  ",
-    "\t",
-    "é",
-    "é",
-    "ﬁ",
-    "カレー",
-    "\x00",
-    "…",
-    "-",
-    "a",
-]
+PARTS = ["the shed", "Übermäßig", "周五要提交报销单据。", "ＡＰＩ", "getUserName()", "192.0.2.44", "カレー", "𓀀𓀁"]
+PARTS += ["🎉", "\n", "  ", "\t", "\u00e9", "e\u0301", "ﬁ", "\0", "…", "-", "a"]
 
 
 @pytest.fixture(scope="module", params=["embedder", "judge"])

@@ -67,7 +67,7 @@ async def test_a_shared_rare_name_leads_to_the_second_hop(vault):
     first = await vault.store("The billing service is owned by Zorvath")
     await vault.store("Zorvath sits in Tallinn")
     hop = next(each for each in (await vault.retrieve("Who owns billing, and in what city?")).results[1:2])
-    assert (hop.content, hop.via.id, hop.via.edge) == ("Zorvath sits in Tallinn", first.id, "shares a name")
+    assert (hop.content, hop.via.id, hop.via.edge) == ("Zorvath sits in Tallinn", first.id, "shares a word")
 
 
 async def test_both_of_two_questions_are_answered_and_the_talk_around_them_sets_no_time(vault):
@@ -255,3 +255,36 @@ async def test_a_query_runs_one_model_pass(vault, models, monkeypatch):
     monkeypatch.setattr(models, "submit", lambda job: jobs.append(job) or submit(job))
     await vault.retrieve("What pet does Ann have?")
     assert [len(job.pairs) for job in jobs] == [1]
+
+
+@pytest.mark.parametrize(
+    ("stored", "query"),
+    [
+        ("I live in Leeds.", "Where does the user live?"),
+        ("The user lives in Leeds.", "Where does the user live?"),
+        ("The user table has an index on email.", "Does the user table have an index?"),
+        ("我在网易上班。", "用户在哪里上班？"),
+    ],
+)
+async def test_a_question_about_the_user_finds_either_voice(vault, stored, query):
+    for text in (stored, "Sam lives in York.", "I like tea.", "The orders table has no index.", "用户手册放在二楼。"):
+        await vault.record_turns([{"content": text, "time": "2026-01-01"}])
+    found = await vault.retrieve(query)
+    assert found.results[0].content == stored
+    assert found.answerable > 0.4
+
+
+async def test_what_is_outdated_is_withheld_only_where_it_is_near_the_answer(vault):
+    await vault.store("Hannah works as a nurse at St James's hospital.")
+    for number in ("07700 900123", "07700 900132"):
+        await vault.store(f"Hannah's phone number is {number}.", about="phone")
+    assert not (await vault.retrieve("At which hospital does Hannah work as a nurse?")).withheld
+    assert len((await vault.retrieve("What is Hannah's phone number?")).withheld) == 1
+
+
+async def test_nothing_is_reached_through_a_retracted_memory(plain_vault):
+    first = await plain_vault.store("My therapist is called Zorvath")
+    await plain_vault.store("Zorvath sits in Tallinn")
+    assert len((await plain_vault.retrieve("therapist")).results) == 2
+    await plain_vault.forget([first.id])
+    assert not (await plain_vault.retrieve("therapist")).results
