@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from benchmarks import sets
 from benchmarks.remembering import RememberingRunner
 from cen_core import Engine, Kind, Settings
 from cen_core.atom import Atom, Mention, Origin, mention_id
-from cen_core.language.passages import passage_spans
+from cen_core.language.passages import passage_spans, sentences
 from cen_core.models.jobs import Role
 
 CHARACTERS = 150
@@ -39,6 +40,12 @@ class Corpus:
         runner.close()
         return corpus
 
+    def real_vectors(self, count: int, answers: Path) -> np.ndarray:
+        """Return up to `count` vectors of distinct texts: the passages, and then their sentences."""
+        texts = list(dict.fromkeys([*self.texts, *(each for text in self.texts for each in sentences(text))]))[:count]
+        with closing(RememberingRunner(Settings(), answers)) as runner:
+            return sets.embed(runner, "document", texts)
+
     def text(self, number: int) -> str:
         """Return a distinct text of at most 150 characters. Past the real ones, they repeat with a serial number."""
         repeat, row = divmod(number, len(self.texts))
@@ -51,10 +58,10 @@ class Corpus:
         vectors = self.vectors[numbers % len(self.texts)] + noise * 0.02 * (numbers >= len(self.texts))[:, None]
         return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
-    async def write(self, engine: Engine, size: int) -> None:
-        """Fill the engine's vault with a log and cached vectors, but no index: dialogue in sessions of twenty turns."""
+    async def write(self, engine: Engine, vault: str, size: int) -> None:
+        """Fill a vault with a log and cached vectors, but no index: dialogue in sessions of twenty turns."""
         identity = await engine.models.require(Role.EMBEDDER, patient=True)
-        seam = await engine.backend.open(engine.settings.vault, create=True)
+        seam = await engine.backend.open(vault, create=True)
         for start in range(0, size, _BATCH):
             mentions = [self._mention(number) for number in range(start, min(size, start + _BATCH))]
             await seam.append(mentions)

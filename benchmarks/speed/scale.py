@@ -11,7 +11,10 @@ import asyncio
 import multiprocessing
 import statistics
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
+import time
+from collections import defaultdict
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -21,72 +24,101 @@ from benchmarks.published import Published
 from benchmarks.remembering import RememberingRunner
 from benchmarks.speed.corpus import Corpus, median_ms, resident_mb, timed_ms
 from cen_core import Engine, ModelHost, Settings
-from cen_core.models.space import Space
+from cen_core.models.jobs import Answer, Job, Role
+from cen_core.models.space import PROBES, Space
 from cen_core.retrieval.vectors import Vectors
 
-QUERIES = 100
+ROUNDS, QUERIES, BASELINE_QUERIES, STORES = 6, 50, 5, 40
+REAL_VECTORS = LARGEST_PUBLISHED = 100_000
 
 
-def agreement(corpus: Corpus) -> float:
-    """Return the share of the exact top 10 that the index finds, on the real vectors alone."""
-    vectors = Vectors(Space.of("", corpus.vectors[:: len(corpus.vectors) // 14]))
-    vectors.grow(len(corpus.vectors))
-    vectors.set(np.arange(len(corpus.vectors)), corpus.vectors)
+class TimedRunner(RememberingRunner):
+    """It stands in for the model, and keeps count of its own milliseconds."""
+
+    spent = 0.0
+
+    def submit(self, job: Job) -> Future[Answer]:
+        began = time.perf_counter()
+        answer = super().submit(job)
+        self.spent += 1000 * (time.perf_counter() - began)
+        return answer
+
+
+def agreement(corpus: Corpus, answers: Path) -> None:
+    exact = corpus.real_vectors(REAL_VECTORS, answers)
+    with closing(RememberingRunner(Settings(), answers)) as runner:
+        vectors = Vectors(
+            Space.of(*runner.submit(Job(Role.EMBEDDER, [("document", each) for each in PROBES])).result())
+        )
+    vectors.grow(len(exact))
+    vectors.set(np.arange(len(exact)), exact)
     shares = []
     for query in corpus.asked[:300]:
         rows, cosines = vectors.search(query)
-        shares.append(np.isin(rows[np.argsort(-cosines)[:10]], np.argsort(-(corpus.vectors @ query))[:10]).mean())
-    return float(np.mean(shares))
+        shares.append(np.isin(rows[np.argsort(-cosines)[:10]], np.argsort(-(exact @ query))[:10]).mean())
+    print(f"top 10 as exact search gives it, on {len(exact)} real vectors: {np.mean(shares):.3f}", flush=True)
 
 
-async def build(corpus: Corpus, settings: Settings, size: int, answers: Path) -> float:
-    """Write a vault, and return the milliseconds that its indexes take to build from the log and the cached vectors."""
-    runner = RememberingRunner(settings, answers)
-    async with Engine(settings, runner) as engine:
-        await corpus.write(engine, size)
-        rebuilding = await timed_ms(engine.warmup())
-    runner.close()
-    return rebuilding
+async def build(corpus: Corpus, settings: Settings, size: int, answers: Path) -> dict[str, float]:
+    """Write a vault, and time the building of its indexes from the log and the cached vectors."""
+    with closing(RememberingRunner(settings, answers)) as runner:
+        async with Engine(settings, runner) as engine:
+            await corpus.write(engine, str(size), size)
+            return {"rebuild": await timed_ms(engine.warmup(str(size)))}
 
 
-async def use(settings: Settings, questions: list[str], answers: Path) -> dict[str, float]:
-    found = {}
-    runner = RememberingRunner(settings, answers)
-    async with Engine(settings, runner) as engine:
-        await engine.warmup("another")
-        before = resident_mb()
-        found["open"] = await timed_ms(engine.warmup())
-        found["engine"] = statistics.median([await timed_ms(engine.vault().retrieve(each)) for each in questions])
-        found["memory"] = resident_mb() - before
-    runner.close()
-    host = ModelHost(settings)
-    async with Engine(settings, host) as engine:
-        await engine.warmup()
-
-        async def store_and_retrieve(number: int) -> None:
-            await engine.vault().store(f"Note {number}: {questions[number].rstrip('?？')} was settled today.")
-            await engine.vault().retrieve(questions[-number])
-
-        found["store"] = statistics.median([await timed_ms(store_and_retrieve(number)) for number in range(40)])
-    host.close()
-    return found
+async def reopen(settings: Settings, size: int, questions: list[str], answers: Path) -> dict[str, float]:
+    with closing(RememberingRunner(settings, answers)) as runner:
+        async with Engine(settings, runner) as engine:
+            await engine.warmup()
+            before, opening = resident_mb(), await timed_ms(engine.warmup(str(size)))
+            for question in questions:
+                await engine.vault(str(size)).retrieve(question)
+            return {"open": opening, "memory": resident_mb() - before}
 
 
-def use_afresh(*arguments) -> dict[str, float]:
-    return asyncio.run(use(*arguments))
+def reopen_afresh(*arguments) -> dict[str, float]:
+    return asyncio.run(reopen(*arguments))
 
 
-def baselines(corpus: Corpus, size: int) -> dict[str, float]:
+async def query(corpus: Corpus, settings: Settings, size: int, answers: Path) -> dict[str, float]:
+    """Time the engine and its baselines by turns, so that they meet the same machine. No question comes twice."""
     matrix = np.concatenate([corpus.noisy(start, min(size, start + 50_000)) for start in range(0, size, 50_000)])
-    found = {"scan": median_ms(lambda query: matrix @ query, corpus.asked[:20])}
-    if size <= 100_000:
+    baselines = {"scan": lambda at: matrix @ corpus.asked[at]}
+    if size <= LARGEST_PUBLISHED:
         rows = np.arange(size)
         neighbours = np.stack([rows - 1, np.where(rows + 1 < size, rows + 1, -1)], 1)
         published = Published([corpus.text(row) for row in rows], matrix, neighbours)
-        found["published"] = median_ms(
-            lambda at: published.search(corpus.questions[at], corpus.asked[at], 5), range(30)
-        )
-    return found
+        baselines["published"] = lambda at: published.search(corpus.questions[at], corpus.asked[at], 5)
+    times = defaultdict(list)
+    with closing(TimedRunner(settings, answers)) as runner:
+        async with Engine(settings, runner) as engine:
+            await engine.warmup(str(size))
+            for first in range(0, ROUNDS * QUERIES, QUERIES):
+                for question in corpus.questions[first : first + QUERIES]:
+                    runner.spent = 0
+                    times["engine"].append(await timed_ms(engine.vault(str(size)).retrieve(question)) - runner.spent)
+                for name, search in baselines.items():
+                    times[name].append(median_ms(search, range(first, first + BASELINE_QUERIES)))
+                await asyncio.sleep(0.2)  # The threads of BLAS spin for a while.
+    return {name: statistics.median(each) for name, each in times.items()}
+
+
+async def store(corpus: Corpus, settings: Settings, sizes: list[int]) -> dict[int, float]:
+    """Time a store and then a retrieval, with the real embedder, in each vault by turns."""
+    times = defaultdict(list)
+    with closing(ModelHost(settings)) as host:
+        async with Engine(settings, host) as engine:
+
+            async def both(size: int, number: int) -> None:
+                vault, asked = engine.vault(str(size)), corpus.questions[number].rstrip("?？")
+                await vault.store(f"Note {number}: {asked} was settled today.")
+                await vault.retrieve(corpus.questions[-number])
+
+            for number in range(STORES):
+                for size in sizes:
+                    times[size].append(await timed_ms(both(size, number)))
+    return {size: statistics.median(each) for size, each in times.items()}
 
 
 def plot(results: dict[int, dict[str, float]], path: Path) -> None:
@@ -113,23 +145,23 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", type=int, default=[2500, 100_000, 1_000_000])
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
-    corpus, results = Corpus.read(options.sets, options.answers), {}
-    print(f"top 10 as exact search gives it, on {len(corpus.texts)} real vectors: {agreement(corpus):.3f}", flush=True)
-    for size in options.sizes:
-        with tempfile.TemporaryDirectory() as home:
-            settings = Settings(home=home, judge="off", model_wait=600)
-            found = results[size] = {"rebuild": asyncio.run(build(corpus, settings, size, options.answers))}
+    corpus, answers, results = Corpus.read(options.sets, options.answers), options.answers, {}
+    agreement(corpus, answers)
+    with tempfile.TemporaryDirectory() as home:
+        settings = Settings(home=home, judge="off", model_wait=600)
+        for size in options.sizes:
+            found = results[size] = asyncio.run(build(corpus, settings, size, answers))
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                found |= fresh.submit(use_afresh, settings, corpus.questions[:QUERIES], options.answers).result()
-        found |= baselines(corpus, size)
-        print(f"{size} memories: " + ", ".join(f"{name} {value:.1f}" for name, value in found.items()) + " (ms, or MB)")
-        ratios = {
-            "published / engine": found.get("published", np.nan) / found["engine"],
-            "engine / scan": found["engine"] / found["scan"],
-            "open / rebuild": found["open"] / found["rebuild"],
-            "store and retrieval / the same in the smallest": found["store"] / results[options.sizes[0]]["store"],
-        }
-        print("    " + ", ".join(f"{name} {value:.3f}" for name, value in ratios.items()), flush=True)
+                found |= fresh.submit(reopen_afresh, settings, size, corpus.questions[:QUERIES], answers).result()
+            found |= asyncio.run(query(corpus, settings, size, answers))
+            print(f"{size} memories, in ms or MB: " + ", ".join(f"{name} {each:.1f}" for name, each in found.items()))
+            for one, other in (("published", "engine"), ("engine", "scan"), ("open", "rebuild")):
+                print(f"    {one} / {other}: {found.get(one, np.nan) / found[other]:.3f}", flush=True)
+        stores = asyncio.run(store(corpus, settings, options.sizes))
+    for size, each in stores.items():
+        print(
+            f"a store and a retrieval at {size}: {each:.1f} ms, {each / stores[options.sizes[0]]:.2f} of the smallest"
+        )
     if options.plot:
         plot(results, options.plot)
 

@@ -27,7 +27,7 @@ from cen_core.models.files import fetch
 from cen_core.models.jobs import Job, Role
 from cen_core.models.rendezvous import Rendezvous
 
-SIZE, IMPORTED, QUERIES = 2500, 1500, 100
+SIZE, IMPORTED, QUERIES = 2500, 3000, 100
 COMMAND = [sys.executable, "-m", "cen_server"]
 BARE = [sys.executable, "-c", "from mcp.server.mcpserver import MCPServer; MCPServer('bare').run()"]
 
@@ -58,21 +58,26 @@ async def measure(corpus: Corpus, home: str) -> None:
     starts = [[await handshake_ms(each, home) for each in ([*COMMAND, "serve"], BARE)] for _ in range(5)]
     report("handshake / a bare server's", *np.median(starts, 0))
     async with Engine(settings) as engine:
-        await corpus.write(engine, SIZE)
+        await corpus.write(engine, "default", SIZE)
     async with client([*COMMAND, "serve"], home) as host:
         questions = iter(corpus.questions * 10)
 
-        def ask(vault: str = "default"):
-            return timed_ms(host.call_tool("cen_memory_retrieve_v2", {"query": next(questions), "vault": vault}))
+        def ask():
+            return timed_ms(host.call_tool("cen_memory_retrieve_v2", {"query": next(questions)}))
+
+        async def ask_later() -> float:
+            await asyncio.sleep(0.2)
+            return await ask()
 
         for _ in range(20):
             await ask()
-        idle = [await ask() for _ in range(QUERIES)]
-        report(
-            "retrieval / stock embedding",
-            statistics.median(idle),
-            median_ms(stock.encode, corpus.questions[20:][:QUERIES]),
-        )
+        idle, embeddings = [], []
+        for first in range(20, 20 + QUERIES, 10):  # By turns, with a pause in which the other's threads stop spinning.
+            idle += [await ask() for _ in range(10)]
+            await asyncio.sleep(0.3)
+            embeddings.append(median_ms(stock.encode, corpus.questions[first : first + 10]))
+            await asyncio.sleep(0.3)
+        report("retrieval / stock embedding", statistics.median(idle), statistics.median(embeddings))
         worker = Rendezvous(settings).read().pid
         print(f"memory, idle: {sum(servers_mb()) + resident_mb(worker):.0f} MB")
         async with client([*COMMAND, "serve"], home) as second:
@@ -84,7 +89,7 @@ async def measure(corpus: Corpus, home: str) -> None:
             )
         print(f"memory, with the judge: {sum(servers_mb()) + resident_mb(worker):.0f} MB", flush=True)
 
-        turns, file = corpus.texts[-IMPORTED:], Path(home) / "turns.csv"
+        turns, file = corpus.texts[:: len(corpus.texts) // IMPORTED], Path(home) / "turns.csv"
         with file.open("w", encoding="utf-8", newline="") as opened:
             csv.writer(opened).writerows([("speaker", "content"), *(("user", text) for text in turns)])
 
@@ -97,10 +102,10 @@ async def measure(corpus: Corpus, home: str) -> None:
 
         ours = await timed_ms(run_import("imported"))
         report("stock batch embedding / import until all vectors are in", median_ms(stock.encode, [turns]), ours)
+        idle = [await ask_later() for _ in range(QUERIES)]
         importing, busy = asyncio.create_task(run_import("default")), []
         while not importing.done():
-            busy.append(await ask())
-            await asyncio.sleep(0.2)
+            busy.append(await ask_later())
         await importing
         report("retrieval during an import / idle, p95", np.percentile(busy, 95), np.percentile(idle, 95))
 

@@ -1,4 +1,7 @@
-"""The passages' vectors, a byte for each dimension, and a search that first narrows a large vault by sign bits."""
+"""The passages' vectors, a byte for each dimension, and a search that first narrows a large vault by sign bits.
+
+Products are by `vecdot`: `@` would wake the threads of BLAS, which then spin against those of the models.
+"""
 
 from collections.abc import Iterator
 
@@ -67,7 +70,7 @@ class Vectors(Stored):
         """Return each row's cosine with a unit vector, or that of an unrelated text where its own is missing."""
         scales, products = self._scales.at(rows), np.empty(len(rows), np.float32)
         for start in range(0, len(rows), _CACHED):
-            products[start : start + _CACHED] = self.directions(rows[start : start + _CACHED]) @ vector
+            products[start : start + _CACHED] = np.vecdot(self.directions(rows[start : start + _CACHED]), vector)
         return np.where(scales > 0, products * scales + self.space.centre @ vector, self.space.floor)
 
     def search(self, vector: Floats, allowed: Mask | None = None) -> tuple[Rows, Floats]:
@@ -77,7 +80,7 @@ class Vectors(Stored):
         if allowed is None and len(self) <= SHORTLIST:
             if self._matrix is None:
                 self._matrix = self.get(slice(None))
-            return np.arange(len(self)), self._matrix @ vector
+            return np.arange(len(self)), np.vecdot(self._matrix, vector)
         if allowed is not None and np.count_nonzero(allowed) <= SHORTLIST:
             rows: Rows = np.flatnonzero(allowed)
         else:
