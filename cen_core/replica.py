@@ -61,6 +61,7 @@ class Replica:
             if seam := await self._open(create=False):
                 while not await self._follow(seam):
                     self.recent.clear()
+                    await self._load_snapshot(seam)  # Whoever erased or undid may have made one since.
         return self.state.index
 
     async def append(self, records: Sequence[Record]) -> Index:
@@ -103,12 +104,15 @@ class Replica:
     async def _open(self, *, create: bool) -> Seam | None:
         if self.seam is None and (seam := await self._backend.open(self.name, create=create)):
             self.seam = seam
-            try:
-                if state := await snapshot.load(seam, self.settings.timezone):
-                    self.state, self.activity.snapshot = state, "loaded"
-            except snapshot.RejectedError as error:
-                self.activity.snapshot = f"rebuilt, as {error}"
+            await self._load_snapshot(seam)
         return self.seam
+
+    async def _load_snapshot(self, seam: Seam) -> None:
+        try:
+            if (state := await snapshot.load(seam, self.settings.timezone)) and state.undone >= self.state.undone:
+                self.state, self.activity.snapshot = state, "loaded"
+        except snapshot.RejectedError as error:
+            self.activity.snapshot = f"rebuilt, as {error}"
 
     async def _follow(self, seam: Seam) -> bool:
         """Read to the end of the log. Return False, with an empty state, on meeting an erasure or an undo."""

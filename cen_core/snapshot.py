@@ -44,10 +44,11 @@ class RejectedError(Exception):
     """The snapshot cannot be trusted. The log is read in its place."""
 
 
-async def save(seam: Seam, state: State, *, piecemeal: bool = False) -> None:
+async def save(seam: Seam, state: State) -> None:
     """Replace the snapshot, unless there has been an erasure that `state` does not know of.
 
-    `piecemeal` needs no copy of the index in memory, but leaves no valid snapshot if the state changes meanwhile.
+    A large one is written in pieces, so that it needs no copy in memory and holds up no call. If the state changes
+    meanwhile, there is no valid snapshot until the next.
     """
     vectors, began = state.index.vectors, (state.position, state.unsaved)
     for _, part in state.index.walk("index"):
@@ -59,7 +60,7 @@ async def save(seam: Seam, state: State, *, piecemeal: bool = False) -> None:
         for start in range(0, size, _CHUNK):
             values[_chunk(count)] = chunk = bytes(part.raw()[start : start + _CHUNK])
             count, checksum = count + 1, zlib.crc32(chunk, checksum)
-            if piecemeal and sum(map(len, values.values())) >= _CHUNK:
+            if sum(map(len, values.values())) >= _CHUNK:
                 await seam.put(values, state.erasures)
                 values.clear()
                 if began != (state.position, state.unsaved):

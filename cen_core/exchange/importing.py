@@ -61,7 +61,7 @@ async def import_path(
         report.notices.append("Nothing in it could be imported.")
     if replica.seam and replica.state.unsaved and not dry_run:
         # Or the next search would index all of it again.
-        await snapshot.save(replica.seam, replica.state, piecemeal=True)
+        await snapshot.save(replica.seam, replica.state)
     return report
 
 
@@ -79,7 +79,7 @@ async def undo_import(replica: Replica, path: Path | None = None, *, dry_run: bo
         count = sum(ledger.mention(row).batch in undone for row in range(len(ledger.mentions)))
         if not dry_run:
             await replica.append([Undo(of=batch) for batch in sorted(undone)])
-            await snapshot.save(await replica.created(), replica.state, piecemeal=True)
+            await snapshot.save(await replica.created(), replica.state)
     return count
 
 

@@ -93,7 +93,10 @@ async def _purge(
     # The log itself is read, since it also holds what an undo has taken out of the ledger.
     sources: list[tuple[str, str]] = []
     made: list[tuple[int, str, str]] = []
+    others: list[tuple[int, Record]] = []
     async for position, _, record in seam.scan():
+        if not isinstance(record, Mention):
+            others.append((position, record))
         if isinstance(record, Link) and record.relation in (DERIVED_FROM, QUOTES):
             sources.append((record.source, record.target))
         elif isinstance(record, Mention) and (record.atom.content in texts or record.id in mentions):
@@ -119,7 +122,7 @@ async def _purge(
     standing = Standing(ledger)
     rows = [row for row in map(ledger.find, gone) if row is not None and standing.status(row).retracted]
     void = {mention.id for row in rows for mention in ledger.mentions_of(row)}
-    async for position, _, record in seam.scan():
+    for position, record in others:
         if _names(record, gone, doomed.mentions) or (isinstance(record, Judgement) and record.new in void):
             doomed.positions.append(position)
     add: list[Record] = [*_lasting(ledger, gone)]

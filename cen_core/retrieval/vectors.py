@@ -91,6 +91,9 @@ class Vectors(Stored):
         yield from ((f"{name}.signs{number}", column) for number, column in enumerate(self._signs))
         yield from super().walk(name)
 
+    def pack(self) -> None:
+        self._recentre()
+
     def unpack(self) -> None:
         self.missing = int(np.count_nonzero(~self.present))
 
@@ -120,7 +123,7 @@ class Vectors(Stored):
 
     def _recentre(self) -> None:
         """Take the signs afresh whenever the vectors have doubled: they tell most when half of them are set."""
-        if (count := len(self) - self.missing) < 2 * self._origin[-1]:
+        if (count := len(self) - self.missing) < max(SHORTLIST, 2 * self._origin[-1]):
             return
         self._origin[:] = np.append(self._offsets(np.flatnonzero(self.present)[:: count // SHORTLIST]).mean(0), count)
         for start in range(0, len(self), SHORTLIST):
