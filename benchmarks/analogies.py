@@ -1,6 +1,6 @@
 """The mean reciprocal rank of a system's analogue, for crossings and for the embedding alone.
 
-python benchmarks/analogies.py SET [--answers FILE]
+python -m benchmarks.analogies SET [--answers FILE]
 
 SET is JSON Lines, a pair of analogous systems on each: {lang, system_a_background, system_b_background}, as in SCAR.
 All backgrounds of a language go into one vault, and each is asked about in turn. A rank past 100 counts as 0.
@@ -14,9 +14,9 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from remembering import RememberingRunner
-from sets import embed, read
 
+from benchmarks.remembering import RememberingRunner
+from benchmarks.sets import embed, read
 from cen_core import Engine, Settings
 from cen_core.atom import Atom, Kind
 from cen_core.inputs import MAX_TOP_K

@@ -1,6 +1,6 @@
 """How often a task brings up the rule that it touches, and how often one that it does not.
 
-python benchmarks/charter.py
+python -m benchmarks.charter
 
 A line of `data/rules.tsv` is a rule and two tasks that touch it, in other words. They are model-written, and the
 threshold was chosen on them. Each language has a vault of its own.

@@ -1,6 +1,6 @@
 """Scores `find_times` on the DateTimeModel.json files of microsoft/Recognizers-Text (MIT).
 
-    python benchmarks/dates.py dates-en.json dates-zh.json
+    python -m benchmarks.dates dates-en.json dates-zh.json
 
 Counted are the labelled dates and date ranges with a value that begins on or before the case's reference day (for a
 range open at its start: that ends by then). Of several values, the latest such one is the answer, as for a query.

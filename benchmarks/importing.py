@@ -1,6 +1,6 @@
 """Measures the memory that an import of a made-up ChatGPT export takes, on Linux or macOS.
 
-    python benchmarks/importing.py [--megabytes 200]
+    python -m benchmarks.importing [--megabytes 200]
 
 The export is zipped, and three quarters of it are text to keep, in English and Chinese. The import runs with no model.
 `beyond_index_mb` is the process's peak resident memory, the interpreter included, less what the index takes when

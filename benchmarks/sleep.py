@@ -1,6 +1,6 @@
 """Recall before and after sleep, and the semantic memories that sleep makes.
 
-python benchmarks/sleep.py SET [--answers FILE] [--judge]
+python -m benchmarks.sleep SET [--answers FILE] [--judge]
 
 SET is a recall set, as `sets.py` describes it. Without --judge, sleep settles and weighs, and leaves the backlog.
 """
@@ -14,9 +14,8 @@ from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 
-from remembering import RememberingRunner
-from sets import UNDATED, read
-
+from benchmarks.remembering import RememberingRunner
+from benchmarks.sets import UNDATED, read
 from cen_core import Engine, Settings, Vault
 
 

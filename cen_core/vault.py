@@ -33,6 +33,7 @@ from cen_core.replica import Replica
 from cen_core.replies import Forgotten, Retrieved, Stats, Stored, Verified
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.filters import Filters
+from cen_core.retrieval.request import Order, Request
 from cen_core.settings import Settings
 from cen_core.stats import stats
 
@@ -93,7 +94,7 @@ class Vault:
         until: When | None = None,
         as_of: When | None = None,
         now: When | None = None,
-        order: pipeline.Order = "relevance",
+        order: Order = "relevance",
         offset: Offset = 0,
         deep: bool = False,
         enable_l2: bool | None = None,
@@ -113,7 +114,7 @@ class Vault:
         if filters.since is not None and filters.until is not None and filters.since > filters.until:
             raise InputError("`since`: is later than `until`. Swap them.")
         settings, moments = self._settings, (self._seconds(now), filters.as_of, clock.time())
-        request = pipeline.Request(
+        request = Request(
             query=query,
             top_k=top_k,
             filters=filters,

@@ -3,16 +3,15 @@
 There are three kinds of edge: `follows` between turns, the links of the graph, and a rare name that two memories share.
 """
 
-import math
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from cen_core.columns import NONE, Array, Rows
+from cen_core.columns import NONE, Rows
 from cen_core.language.cues import Cue
-from cen_core.language.tokens import name_terms
 from cen_core.records import CAUSES, CITES, DERIVED_FROM, QUOTES, Relation
+from cen_core.retrieval.hops import Hops
 from cen_core.retrieval.hybrid import Match, Recall, Signals
 from cen_core.retrieval.index import Trait
 
@@ -20,8 +19,6 @@ DECAY = 0.5
 DEPTH = 2
 
 _SEEDS = 20
-_NAME_SEEDS = 3
-_RARE = 24
 _WIDEST = 32
 _CAUSE_DECAY = 0.9
 _CAUSE_DEPTH = 5
@@ -45,14 +42,15 @@ class Spread:
         self._seeds = list(zip(recall.amplitudes, index.atom.at(seeds).tolist(), strict=False))
         self._cited: defaultdict[int, float] = defaultdict(float)
         self._links = self._restatements() | self._along_links()
+        self._hops = Hops(recall)
         after = index.after(seeds)
         self.rows: list[int] = [*index.before(seeds).tolist(), *after.tolist(), *index.after(after).tolist()]
-        self.rows += [*(int(index.first[atom]) for atom in self._links), *self._find_names()]
+        self.rows += [*(int(index.first[atom]) for atom in self._links), *self._hops.rows]
 
     def signals(self, match: Match, before: Rows, after: Rows) -> Signals:
         """Return L2's signals for the candidates, given the rows on either side of each."""
         self._atoms, self._own = self._index.atom.at(match.rows), match.fused
-        return self._follows(match, before, after) | self._hops(match) | self._linked()
+        return self._follows(match, before, after) | self._hops.signals(match, self._atoms.tolist()) | self._linked()
 
     def via(self, place: int) -> Reach | None:
         """Return the edge that brought a candidate most, if that is more than its own match gave it."""
@@ -62,7 +60,10 @@ class Spread:
             for side in (0, 1)
             if (row := around.rows.item(side, place)) != NONE
         ]
-        ways += filter(None, (self._named.get(place), self._links.get(self._atoms.item(place))))
+        if hop := self._hops.passed.get(place):
+            ways.append(Reach(DECAY * hop[0], hop[1], "shares a word"))
+        if link := self._links.get(self._atoms.item(place)):
+            ways.append(link)
         way = max(ways, default=None)
         return way if way and way.amplitude > self._own.item(place) else None
 
@@ -83,48 +84,6 @@ class Spread:
             # A standalone memory is a session of its own.
             "session": np.where(sessions == NONE, closeness, peaks.take(sessions)),
         }
-
-    def _find_names(self) -> list[int]:
-        """Look up the rare names and values of the best seeds, and return the rows that most strongly share one."""
-        index, query = self._index, self._recall.query
-        owners: defaultdict[str, list[int]] = defaultdict(list)
-        for number, seed in enumerate(self._recall.seeds[:_NAME_SEEDS].tolist()):
-            for name in sorted(name_terms(index.text(seed)).difference(query.terms, query.speaker_terms)):
-                owners[name].append(number)
-        self._shared: list[defaultdict[int, float]] = [defaultdict(float) for _ in self._seeds[:_NAME_SEEDS]]
-        self._heads: list[defaultdict[int, float]] = [defaultdict(float) for _ in self._shared]
-        totals: defaultdict[int, float] = defaultdict(float)
-        for name, numbers in owners.items():
-            holding, rows, heads = index.words.rare(name, _RARE)
-            rarity = 1 / max(holding - 1, 1)  # A name that n other memories hold leads to each with 1 / n.
-            for weights in (totals, *(self._shared[number] for number in numbers)):
-                for row in rows:
-                    weights[row] += rarity
-            for number in numbers:
-                for row in heads:
-                    self._heads[number][row] += math.sqrt(rarity)
-        return sorted(totals, key=totals.__getitem__)[-_WIDEST:]
-
-    def _hops(self, match: Match) -> Signals:
-        """Return what the best seeds pass to the rows that share a name with them, or open with one of theirs."""
-        recall, places = self._recall, {row: place for place, row in enumerate(match.rows.tolist())}
-        atoms, peak = self._atoms.tolist(), recall.amplitudes[0]
-        shared, named, onward = table = np.zeros((3, len(places)))
-        # For each seed and candidate, the share of the query that the one lacks and the other holds.
-        rests: Array = (~recall.held(recall.seeds[:_NAME_SEEDS]).T * recall.term_shares) @ match.held
-        self._named: dict[int, Reach] = {}
-        for (amplitude, seed), weights, heads, rest in zip(self._seeds, self._shared, self._heads, rests, strict=False):
-            reach = (amplitude / (peak or 1)) ** 2
-            for row in {*weights, *heads} & places.keys():
-                if atoms[place := places[row]] == seed:
-                    continue
-                weight = math.tanh(weights.get(row, 0))
-                if reach * weight > shared.item(place):
-                    shared[place] = reach * weight
-                    self._named[place] = Reach(reach * weight * peak * DECAY, seed, "shares a word")
-                named[place] = max(named.item(place), reach * math.tanh(heads.get(row, 0)))
-                onward[place] = max(onward.item(place), reach * math.sqrt(weight * rest.item(place)))
-        return dict(zip(("shared_name", "named_head", "onward"), table, strict=True))
 
     def _linked(self) -> Signals:
         if not self._links:

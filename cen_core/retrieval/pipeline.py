@@ -1,9 +1,7 @@
 """One retrieval from end to end: parse, embed, rank (L1 to L3), guard (L4)."""
 
 import math
-import time
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,38 +12,21 @@ from cen_core.errors import InputError, ModelError
 from cen_core.language.cues import as_the_user
 from cen_core.models.jobs import Role
 from cen_core.replica import Replica
-from cen_core.replies import Memory, Retrieved, Verdict
+from cen_core.replies import Memory, Retrieved
 from cen_core.retrieval import deep, embedding
 from cen_core.retrieval.answerable import answerable
-from cen_core.retrieval.filters import Filters
 from cen_core.retrieval.index import Index
+from cen_core.retrieval.listing import listing
 from cen_core.retrieval.query import Query, parse
 from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
-from cen_core.retrieval.results import Candidate, describe, result
+from cen_core.retrieval.request import Request
+from cen_core.retrieval.results import describe, result
 from cen_core.retrieval.selection import Selection
 from cen_core.standing import Standing
-
-Order = Literal["relevance", "time"]
 
 _UNANSWERED = 0.4
 _UNRELATED = 0.03
 _FEW = 3
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
-    query: str = ""
-    top_k: int = 5
-    filters: Filters = field(default_factory=Filters)
-    now: float = field(default_factory=time.time)
-    order: Order = "relevance"
-    offset: int = 0
-    deep: bool = False
-    amplify: bool = True
-    refine: bool = True
-    guard: bool = True
-    exhaustive: bool = False
-    """Whether to return `top_k` results however little they have to do with the query."""
 
 
 async def retrieve(replica: Replica, request: Request) -> Retrieved:
@@ -58,7 +39,7 @@ async def retrieve(replica: Replica, request: Request) -> Retrieved:
     index = await replica.current()
     query = parse(request.query, to_datetime(request.now, index.zone), index.ledger.speakers)
     if query.only_time or not request.query.strip():
-        found = _list(index, query, request)
+        found = listing(index, query, request)
     else:
         found = await _search(replica, query, request, stopwatch)
     stopwatch.lap(L4)
@@ -158,44 +139,5 @@ def _conclude(ranking: Ranking, chosen: Selection, standing: Standing, request: 
         results=[result(index, standing, each, guarded=request.guard) for each in page],
         withheld=[result(index, standing, replace(each, score=None, sources=(), via=None)) for each in chosen.withheld],
         self=[Memory.of(standing.status(atom).mentions[-1], index.zone) for atom in chosen.own],
-        timings={},
-    )
-
-
-def _list(index: Index, query: Query, request: Request) -> Retrieved:
-    """Return what passes the filters and was said in the query's window: the latest first, or as a timeline."""
-    ledger, mentions = index.ledger, index.ledger.mentions
-    passing = request.filters.mentions(ledger)
-    if request.filters.kind is not Kind.SELF:
-        passing &= ~ledger.of_kind(Kind.SELF)[mentions.atom.values]
-    if query.window:
-        since, until = query.window
-        about = np.zeros(len(ledger.atoms), bool)
-        about[index.atom[(index.event[:, 0] >= since) & (index.event[:, 1] <= until)]] = True
-        passing &= (mentions.moment.values >= since) & (mentions.moment.values < until) | about[mentions.atom.values]
-    rows = np.flatnonzero(passing)
-    atoms = mentions.atom[rows[np.argsort(mentions.moment[rows], kind="stable")]][
-        :: 1 if request.order == "time" else -1
-    ]
-    standing, end = Standing(ledger, request.filters.as_of, request.now), request.offset + request.top_k
-    served: dict[int, None] = {}
-    withheld: dict[int, None] = {}
-    for atom in map(int, atoms):
-        if len(served) > end:
-            break
-        status = standing.status(atom)
-        if status.current or not (request.guard or status.retracted):
-            served[atom] = None
-        elif not status.retracted and len(served) >= request.offset:
-            withheld[atom] = None
-    results = [
-        result(index, standing, Candidate(atom, int(index.first[atom])), guarded=request.guard)
-        for atom in [*list(served)[request.offset : end], *list(withheld)[:_FEW]]
-    ]
-    return Retrieved(
-        answerable=float(len(served) > request.offset),
-        results=[each for each in results if each.verdict is not Verdict.ERROR],
-        withheld=[each for each in results if each.verdict is Verdict.ERROR],
-        next_offset=end if len(served) > end else None,
         timings={},
     )

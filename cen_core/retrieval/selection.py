@@ -15,7 +15,7 @@ from cen_core.retrieval.results import Candidate
 from cen_core.standing import Standing
 
 _SOME_WORDS = 0.12
-_WITHHELD = 3
+WITHHELD = 3
 _SELF = 3
 _CLEARLY_OUTSIDE = 31 * DAY
 _CLOSE = 2.0
@@ -64,15 +64,15 @@ class Selection:
         # What a result has replaced tends to rank just below it, and is worth knowing of however few were asked for.
         leading = (atom for atom, place in zip(self.served, self.places, strict=True) if self._is_in_the_running(place))
         replaced = {old for atom in leading for old in standing.status(atom).replaces}
-        for number, place in enumerate(order if replaced else islice(order, _WITHHELD)):
-            if (number < _WITHHELD and self._is_in_the_running(place)) or self._atoms[place] in replaced:
+        for number, place in enumerate(order if replaced else islice(order, WITHHELD)):
+            if (number < WITHHELD and self._is_in_the_running(place)) or self._atoms[place] in replaced:
                 self._look_past(self._atoms[place], place)
 
     def _look_past(self, atom: int, place: int) -> None:
         status = self._standing.status(atom)
         if self._is_apart(atom):
             self._consider(place)
-        elif self._guarded and status.outdated and not status.retracted and len(self.withheld) < _WITHHELD:
+        elif self._guarded and status.outdated and not status.retracted and len(self.withheld) < WITHHELD:
             self.withheld += filter(None, [self._candidate(atom, place)])
 
     def _consider(self, place: int) -> None:
@@ -92,7 +92,7 @@ class Selection:
             if not status.outdated:
                 self._serve(candidate, place)
         elif status.outdated or candidate.fault:
-            if len(self.withheld) < _WITHHELD:
+            if len(self.withheld) < WITHHELD:
                 self.withheld.append(candidate)
             if status.replaced:
                 self._bring(self._standing.head(atom), candidate, place, "replaces")

@@ -1,0 +1,25 @@
+"""What a caller asks of a retrieval."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cen_core.retrieval.filters import Filters
+
+Order = Literal["relevance", "time"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    query: str = ""
+    top_k: int = 5
+    filters: Filters = field(default_factory=Filters)
+    now: float = field(default_factory=time.time)
+    order: Order = "relevance"
+    offset: int = 0
+    deep: bool = False
+    amplify: bool = True
+    refine: bool = True
+    guard: bool = True
+    exhaustive: bool = False
+    """Whether to return `top_k` results however little they have to do with the query."""
