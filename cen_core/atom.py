@@ -8,6 +8,7 @@ from enum import StrEnum
 
 DEFAULT_CONFIDENCE = 0.7
 
+_COMPACT = json.JSONEncoder(separators=(",", ":"))
 _USERS = frozenset({"", "user", "human", "用户"})
 _ASSISTANTS = frozenset({"assistant", "ai", "model", "claude", "chatgpt", "助手"})
 
@@ -53,7 +54,7 @@ class Origin(StrEnum):
 
 def digest(*parts: object, size: int = 10) -> str:
     """Return `size` bytes of the SHA-256 of the parts, in lower-case base 32. It is part of the stored format."""
-    hashed = hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
+    hashed = hashlib.sha256(_COMPACT.encode(parts).encode()).digest()
     return base64.b32encode(hashed[:size]).decode().lower()
 
 

@@ -134,6 +134,7 @@ _TYPES: dict[str, type[Record]] = {
     "strength": Strength,
     "undo": Undo,
 }
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 _READERS: dict[type[Record], dict[str, Any]] = {
     Mention: {"atom": lambda parts: Atom(Kind(parts[0]), *parts[1:]), "origin": Origin, "tags": tuple},
@@ -150,12 +151,12 @@ def encode(record: Record, *, dated: bool = False) -> bytes:
         value = getattr(record, field.name)
         if (dated or field.name != "clock") and value not in (None, ()):
             fields[field.name] = (value.kind, value.speaker, value.content) if isinstance(value, Atom) else value
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
+    return _COMPACT.encode(fields).encode()
 
 
 def decode(payload: bytes, clock: int) -> Record:
     """Return the record that `encode` stored. Raise ValueError, KeyError or TypeError if it is not one."""
-    fields = json.loads(payload)
+    fields = json.loads(payload.decode())
     kind = _TYPES[fields.pop("type")]
     for name, read in _READERS.get(kind, {}).items():
         if name in fields:

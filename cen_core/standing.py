@@ -4,6 +4,7 @@ A judgement makes two atoms exclusive, and the one that was said last prevails. 
 judgement and makes no cycle, and an update that arrives late finds its place by its own time.
 """
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -84,6 +85,19 @@ class Standing:
             self._statuses[row] = self._status(row)
         return self._statuses[row]
 
+    def is_plain(self, row: int) -> bool:
+        """Return True if an atom was said once, for good, and no other record bears on it. It reads no text."""
+        ledger, mentions = self.ledger, self.ledger.mentions
+        said, atom = ledger.atoms.first.values.item(row), ledger.atoms.ids[row]
+        return bool(
+            said == ledger.atoms.last.values.item(row)
+            and (mentions.about.values.item(said), mentions.expires.values.item(said)) == (NONE, math.inf)
+            and ledger.kind(row) is not Kind.WORKING
+            and not (
+                mentions.ids[said] in ledger.judgements or atom in ledger.retractions or ledger.graph.touching(atom)
+            )
+        )
+
     def head(self, row: int) -> int | None:
         """Return the atom at the end of this one's chain of replacements, or None if that was erased."""
         while (status := self.status(row)).replaced:
@@ -100,11 +114,11 @@ class Standing:
 
     def _status(self, row: int) -> Status:
         status = Status(self._mentions(row))
-        if not status.mentions:
+        if not status.mentions or self.is_plain(row):
             return status
-        status.retracted, status.expired = self._is_retracted(row), self._is_expired(status.mentions[-1])
+        status.retracted, status.expired = self.is_retracted(row), self._is_expired(status.mentions[-1])
         for other, ruling in self.rulings(row).items():
-            if self._is_retracted(other) or not self._mentions(other):
+            if self.is_retracted(other) or not self._mentions(other):
                 continue
             if ruling.relation is Relation.RESTATES:
                 status.agrees.append(other)
@@ -112,9 +126,8 @@ class Standing:
                 status.conflicts.append(other)
             elif self._prevails(row, other) is Relation.REPLACES:
                 status.replaces.append(other)
-        if self.rulings(row):
-            status.replaced_by = self._successor(row, Relation.REPLACES)
-            status.superseded_by = self._successor(row, Relation.SUPERSEDES)
+        status.replaced_by = self._successor(row, Relation.REPLACES)
+        status.superseded_by = self._successor(row, Relation.SUPERSEDES)
         status.replaced = status.replaced_by is not None or self._lost_to_erased(row)
         if status.mentions[-1].origin is Origin.SLEEP:
             self._share_with_source(status)
@@ -142,7 +155,7 @@ class Standing:
             mention.atom.kind is not Kind.PREDICTION and mention.expires is not None and mention.expires < self.moment
         )
 
-    def _is_retracted(self, row: int) -> bool:
+    def is_retracted(self, row: int) -> bool:
         """Return whether the last word on the atom is a retraction. Storing it again is a word; an import is not."""
         retractions = self.ledger.retractions.get(self.ledger.atoms.ids[row])
         if not retractions:
@@ -172,8 +185,6 @@ class Standing:
 
     def _rulings(self, row: int) -> dict[int, Judgement]:
         """Return, for each atom that this one was compared with, the judgement that counts."""
-        if not any(each.about or each.id in self.ledger.judgements for each in self._all_mentions(row)):
-            return {}
         found: defaultdict[int, list[Judgement]] = defaultdict(list)
         for judgement, is_new in self._judgements(row):
             other = self.ledger.atom_of(judgement.old if is_new else judgement.new)
@@ -243,7 +254,7 @@ class Standing:
             for winner in self.rulings(loser):
                 if winner not in seen and self._prevails(winner, loser) is relation:
                     seen.add(winner)
-                    (losers if self._is_retracted(winner) else found).append(winner)
+                    (losers if self.is_retracted(winner) else found).append(winner)
         return max(found, key=lambda winner: self._precedence(winner) or (), default=None)
 
     def _lost_to_erased(self, row: int) -> bool:

@@ -78,9 +78,9 @@ def _why_not(standing: Standing, row: int) -> str:
 
 def _corroboration(standing: Standing, row: int) -> tuple[int, list[str]]:
     status = standing.status(row)
-    witnesses = [status.mentions[-1]]
-    if len(status.mentions) == 1 and not (status.agrees or standing.ledger.graph.touching(witnesses[0].atom.id)):
+    if standing.is_plain(row):
         return 0, []
+    witnesses = [status.mentions[-1]]
 
     said = status.mentions[-_COMPARED:-1]
     if witnesses[0].origin is Origin.SLEEP:  # It was said as often as the episodes that it settled from.

@@ -57,6 +57,7 @@ class Selection:
         self._guarded, self._with_self, self._with_noise = guarded, with_self, with_noise
         self._index = ranking.recall.index
         self._atoms: list[int] = self._index.atom.at(ranking.rows).tolist()
+        self._scores: list[float] = ranking.scores.tolist()
         self._means = {layer: float(share.sum()) / len(share) for layer, share in ranking.shares.items()}
         order = iter(ranking.order().tolist())
         while len(self.served) < wanted and (place := next(order, None)) is not None:
@@ -69,11 +70,12 @@ class Selection:
                 self._look_past(self._atoms[place], place)
 
     def _look_past(self, atom: int, place: int) -> None:
-        status = self._standing.status(atom)
         if self._is_apart(atom):
             self._consider(place)
-        elif self._guarded and status.outdated and not status.retracted and len(self.withheld) < WITHHELD:
-            self.withheld += filter(None, [self._candidate(atom, place)])
+        elif self._guarded and len(self.withheld) < WITHHELD and not self._standing.is_plain(atom):
+            status = self._standing.status(atom)
+            if status.outdated and not status.retracted:
+                self.withheld += filter(None, [self._candidate(atom, place)])
 
     def _consider(self, place: int) -> None:
         atom = self._atoms[place]
@@ -99,10 +101,11 @@ class Selection:
         else:
             self._bring(status.superseded_by, candidate, place, "supersedes")
             newer = [other for other in status.conflicts if self._is_later(other, atom)]
-            latest = max(newer, key=self._standing.takes_effect, default=None)
-            # A doubt about a turn, or about a lesser result, is too often idle to be worth a place among the results.
-            is_minor = len(self.served) >= _MAJOR or bool(self._ranking.in_dialogue[place])
-            self._bring(latest, candidate, place, "contradicts", close=is_minor)
+            if newer:
+                # A doubt about a turn or a lesser result is too often idle to be worth a place among the results.
+                is_minor = len(self.served) >= _MAJOR or bool(self._ranking.in_dialogue[place])
+                latest = max(newer, key=self._standing.takes_effect)
+                self._bring(latest, candidate, place, "contradicts", close=is_minor)
             self._serve(candidate, place)
 
     def _candidate(self, atom: int, place: int) -> Candidate | None:
@@ -121,7 +124,7 @@ class Selection:
         }
         via = reach and Via(ledger.atoms.ids[reach.source], reach.edge)
         sources = tuple(layer for layer, supported in supports.items() if supported)
-        candidate = Candidate(atom, ranking.rows.item(place), ranking.scores.item(place), shares, sources, via)
+        candidate = Candidate(atom, ranking.rows.item(place), self._scores[place], shares, sources, via)
         if ranking.recall.query.window and self._guarded and ranking.in_time(place) < 0.05:
             self._check_time(candidate)
         return candidate
@@ -146,8 +149,8 @@ class Selection:
         """Serve an atom in the place of one that it succeeds; with `close`, only if it matches nearly as well."""
         if atom is None or atom in self.served or not self._standing.status(atom).current or self._is_apart(atom):
             return
-        scores = self._ranking.scores
-        best = max(self._places_of(atom), key=scores.item, default=None)
+        scores = self._scores
+        best = max(self._places_of(atom), key=scores.__getitem__, default=None)
         if close and (best is None or scores[best] < scores[place] - _CLOSE):
             return
         allowed, first = self._ranking.recall.allowed, int(self._index.first[atom])
@@ -174,10 +177,10 @@ class Selection:
         return atom is not None and any(map(self._matches, self._places_of(atom)))
 
     def _may_lead(self, atom: int) -> bool:
-        return atom in self.served or (self._is_matched(atom) and not self._standing.status(atom).retracted)
+        return atom in self.served or (self._is_matched(atom) and not self._standing.is_retracted(atom))
 
     def _is_in_the_running(self, place: int) -> bool:
-        return not self.places or self._ranking.scores[place] >= self._ranking.scores[self.places[0]] - _IN_THE_RUNNING
+        return not self.places or self._scores[place] >= self._scores[self.places[0]] - _IN_THE_RUNNING
 
     def _is_apart(self, atom: int) -> bool:
         return not self._with_self and self._index.ledger.kind(atom) is Kind.SELF
