@@ -14,6 +14,8 @@ Mask = NDArray[np.bool_]
 
 NONE = -1
 
+_NAMES_A_LINE = 10_000
+
 
 def best(rows: Rows, scores: Array, count: int) -> Rows:
     """Return the `count` rows with the highest scores, in no order."""
@@ -158,10 +160,14 @@ class Names(Stored):
         return number
 
     def pack(self) -> None:
-        self._packed.data = bytearray(json.dumps(self.names, ensure_ascii=False).encode())
+        self._packed = Bytes()
+        for start in range(0, len(self.names), _NAMES_A_LINE):
+            line = json.dumps(self.names[start : start + _NAMES_A_LINE], ensure_ascii=False)
+            self._packed.data += f"{line}\n".encode()
 
     def unpack(self) -> None:
-        self.names, self._packed = json.loads(self._packed.data), Bytes()
+        self.names = [name for line in self._packed.data.splitlines() for name in json.loads(line)]
+        self._packed = Bytes()
         self._numbers = {name: number for number, name in enumerate(self.names)}
 
 

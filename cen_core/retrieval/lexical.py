@@ -16,7 +16,7 @@ B = 0.75
 
 _COUNT_BITS = 5
 _MOST_COUNTED = (1 << _COUNT_BITS) - 1
-_SHORTEST_MERGE = 4096
+_SHORTEST_TAIL, _LONGEST_TAIL = 4096, 300_000
 _HEAD_TERMS = 4
 
 
@@ -47,7 +47,7 @@ class _Lists(Stored):
     """A list of integers for each term's number: packed end to end, but for a tail of recent ones."""
 
     def __init__(self) -> None:
-        self._starts = Column(np.int64)
+        self._starts = Column(np.uint32)
         self._starts.append(0)
         self._packed = Column(np.int32)
         self._tail: defaultdict[int, array[int]] = defaultdict(partial(array, "i"))
@@ -65,7 +65,7 @@ class _Lists(Stored):
         for number, value in values.items():
             self._tail[number].append(value)
         self._tail_size += len(values)
-        if self._tail_size > max(_SHORTEST_MERGE, len(self._packed) // 8):
+        if self._tail_size > min(max(_SHORTEST_TAIL, len(self._packed) // 8), _LONGEST_TAIL):
             self.pack()
 
     def pack(self) -> None:
@@ -75,8 +75,10 @@ class _Lists(Stored):
         starts = np.pad(self._starts.values, (0, max(0, max(self._tail) + 2 - len(self._starts))), mode="edge")
         order = numbers.argsort(kind="stable")
         values = np.frombuffer(b"".join(self._tail.values()), np.int32)
-        self._packed.replace(np.insert(self._packed.values, starts[numbers[order] + 1], values[order]))
-        self._starts.replace(starts + np.bincount(numbers + 1, minlength=len(starts)).cumsum())
+        self._packed.replace(np.insert(self._packed.values, starts[numbers[order] + 1].astype(int), values[order]))
+        added = np.bincount(numbers + 1, minlength=len(starts))
+        starts += added.cumsum(dtype=starts.dtype)
+        self._starts.replace(starts)
         self._tail.clear()
         self._tail_size = 0
 
