@@ -1,5 +1,6 @@
 """The `cen-memory` command. A group's module imports what is heavy inside its commands, so that the rest start fast."""
 
+import logging
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -9,7 +10,7 @@ import typer
 
 from cen_core.errors import CenError
 
-GROUPS = ("serving", "page", "hosts", "memories", "mind", "exchange", "vaults", "security", "tokens", "syncing")
+GROUPS = ("serving", "hosts", "memories", "mind", "exchange", "vaults", "security", "tokens", "syncing")
 """The modules of this package that each have an `app` with some commands."""
 
 
@@ -25,8 +26,10 @@ def main() -> None:
     """Run the command. An error that the user can act on is one line on standard error, and status 1."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    logging.basicConfig(format="cen-memory: %(message)s")
     try:
-        build()(prog_name="cen-memory")
+        # On Windows the parser would expand *, ~ and %NAME% in every argument, a memory's text included.
+        build()(prog_name="cen-memory", windows_expand_args=False)
     except CenError as error:
         sys.exit(f"cen-memory: {error}")
 

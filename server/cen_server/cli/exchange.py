@@ -2,19 +2,18 @@
 
 import asyncio
 import dataclasses
-import json
-import os
 import sys
-import tempfile
-from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cen_core.errors import InputError, ModelError, StorageError
+from cen_core.errors import InputError, ModelError
 from cen_core.exchange.options import DateOrder, ExportFormat, Format, Options
-from cen_server.cli.options import JsonOption, VaultOption, download, printable, run
+from cen_server.cli.jobs import download, run
+from cen_server.cli.options import DryRunOption, JsonOption, VaultOption
+from cen_server.cli.output import print_json, printable, warn
+from cen_server.files import replacing
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -47,7 +46,7 @@ def import_(
     table: Annotated[str | None, typer.Option(help="The table of a SQLite database.")] = None,
     query: Annotated[str | None, typer.Option(help="A SELECT that gives the rows of a SQLite database.")] = None,
     date_order: Annotated[DateOrder | None, typer.Option(case_sensitive=False, help="How to read 03/04/2026.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report, and write nothing.")] = False,
+    dry_run: DryRunOption = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take back all imports of PATH, or else the last one.")] = False,
     wait: Annotated[bool, typer.Option("--wait", help="Compute the vectors now, and not when a server runs.")] = False,
     vault: VaultOption = None,
@@ -91,11 +90,11 @@ def import_(
         typer.echo("Interrupted. What was read is kept; the same command goes on from there.", err=True)
         raise typer.Exit(130) from None
     if as_json:
-        print(json.dumps(dataclasses.asdict(report), ensure_ascii=False, indent=2))
+        print_json(dataclasses.asdict(report))
     else:
         _show(report)
     for error in report.errors:
-        typer.echo(f"cen-memory: {printable(error)}", err=True)
+        warn(error)
     raise typer.Exit(bool(report.errors))
 
 
@@ -112,17 +111,19 @@ def export(
     """Write a vault as JSON Lines that import again without loss, as Markdown, or as GraphML."""
     if as_json and form not in (None, ExportFormat.JSONL):
         raise InputError(f"Give either --json or --format {form}.")
-    if path and path.exists() and not path.is_file():
+    target = path and path.expanduser()
+    if target and target.exists() and not target.is_file():
         raise InputError(f"{path} is not a plain file. Name one, or none to write to standard output.")
     chosen = form or (path and not as_json and _BY_SUFFIX.get(path.suffix.lower())) or ExportFormat.JSONL
-    target = path and path.expanduser().resolve()
 
     async def job(engine: "Engine") -> None:
         from cen_core.exchange.export import export
 
         async with engine.replica(vault) as replica:
             if target:
-                await _save(export(replica, chosen), target)
+                with replacing(target) as file:
+                    async for piece in export(replica, chosen):
+                        file.write(piece.encode())
                 typer.echo(f"Wrote {path}.", err=True)
             else:
                 async for piece in export(replica, chosen):
@@ -146,8 +147,10 @@ def _undo(path: Path | None, vault: str | None, *, dry_run: bool, as_json: bool)
             return await undo_import(replica, path, dry_run=dry_run)
 
     count = run(job)
-    in_words = f"{'Would take' if dry_run else 'Took'} back {_memories(count)}."
-    print(json.dumps({"dry_run": dry_run, "undone": count}) if as_json else in_words)
+    if as_json:
+        print_json({"dry_run": dry_run, "undone": count})
+    else:
+        print(f"{'Would take' if dry_run else 'Took'} back {_memories(count)}.")
 
 
 async def _vectors(replica: "Replica", *, wait: bool) -> str | None:
@@ -195,15 +198,3 @@ def _show(report: "Report") -> None:
 
 def _memories(count: int) -> str:
     return "1 memory" if count == 1 else f"{count:,} memories"
-
-
-async def _save(pieces: AsyncIterator[str], path: Path) -> None:
-    """Write a file that only its owner can read. A failure leaves an earlier file of that name as it was."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-                async for piece in pieces:
-                    file.write(piece.encode())
-            os.replace(file.name, path)  # noqa: PTH105
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error

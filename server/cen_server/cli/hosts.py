@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import json
 import os
 import sys
 from pathlib import Path
@@ -11,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cen_core.errors import ModelError
-from cen_server.cli.options import JsonOption, download, printable
+from cen_server.cli.jobs import download
+from cen_server.cli.options import DryRunOption, JsonOption
+from cen_server.cli.output import print_json, printable
 from cen_server.hosts.instructions import Language, instructions
 from cen_server.hosts.places import DEFAULT_NAME, Host
 
@@ -27,7 +28,6 @@ ProjectOption = Annotated[
     Path | None,
     typer.Option("--project", exists=True, file_okay=False, resolve_path=True, help="Use this project's settings."),
 ]
-DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
 
 
 @app.command()
@@ -104,7 +104,7 @@ def doctor(project: ProjectOption = None, as_json: JsonOption = False) -> None:
 
     checks = asyncio.run(examined())
     if as_json:
-        print(json.dumps(list(map(dataclasses.asdict, checks)), ensure_ascii=False, indent=2))
+        print_json(list(map(dataclasses.asdict, checks)))
     raise typer.Exit(any(check.state is State.FAILED for check in checks))
 
 

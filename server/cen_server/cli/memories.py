@@ -1,14 +1,15 @@
 """The commands that do what the main tools do."""
 
-import json
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cen_core.atom import Kind
 from cen_core.errors import ModelError
-from cen_server.cli.options import JsonOption, VaultOption, printable, run
+from cen_server.cli.jobs import run
+from cen_server.cli.options import JsonOption, VaultOption
+from cen_server.cli.output import printable, show
 
 if TYPE_CHECKING:
     from cen_core.engine import Engine
@@ -104,15 +105,3 @@ def stats(vault: VaultOption = None, as_json: JsonOption = False) -> None:
         print(
             f"{name}: {', '.join(f'{key} {each}' for key, each in value.items()) if isinstance(value, dict) else value}"
         )
-
-
-def show(reply: object, as_json: bool) -> dict[str, Any]:
-    """Print the reply as JSON and return nothing, or else return it for the caller to print. Tell of a degraded one."""
-    from cen_tools.replies import render
-
-    data = render(reply)
-    if as_json:
-        print(json.dumps(data, ensure_ascii=False, indent=2))
-    elif "degraded" in data:
-        typer.echo(f"cen-memory: {data['degraded']}", err=True)
-    return {} if as_json else data

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cen_core.errors import InputError
-from cen_server.cli.memories import show
-from cen_server.cli.options import JsonOption, VaultOption, printable, run
+from cen_server.cli.jobs import run
+from cen_server.cli.options import DryRunOption, JsonOption, VaultOption
+from cen_server.cli.output import printable, show, warn
 
 if TYPE_CHECKING:
     from cen_core.cognition.sleep.night import Slept
@@ -21,7 +22,7 @@ _COUNTS = ("changes", "judged", "conflicts", "linked", "strengthened", "faded")
 
 @app.command()
 def sleep(
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")] = False,
+    dry_run: DryRunOption = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the last sleep.")] = False,
     minutes: Annotated[float, typer.Option(min=0.001, help="Stop after this long. The next run goes on.")] = 10,
     vault: VaultOption = None,
@@ -58,7 +59,7 @@ def run_program(
     from cen_core.models.jobs import Role
 
     try:
-        with sys.stdin.buffer if file == Path("-") else file.open("rb") as stream:
+        with sys.stdin.buffer if file == Path("-") else file.expanduser().open("rb") as stream:
             data = stream.read(4 * MAX_CONTENT + 1)
         if len(data) > 4 * MAX_CONTENT:
             raise InputError(f"{file} is too long: a program may have {MAX_CONTENT} characters.")
@@ -75,4 +76,4 @@ def run_program(
         for conflict in step.stored.conflicts if step.stored else ():
             print(f"    conflicts with {conflict.id}: {printable(conflict.content)}")
         if degraded := (step.stored and step.stored.degraded) or (step.observed and step.observed.degraded):
-            typer.echo(f"cen-memory: line {step.line}: {degraded}", err=True)
+            warn(f"line {step.line}: {degraded}")

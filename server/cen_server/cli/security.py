@@ -1,14 +1,14 @@
 """The commands for encryption and integrity."""
 
-import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cen_core.errors import InputError
-from cen_server.cli.options import JsonOption, VaultOption, run
-from cen_server.cli.vaults import YesOption, named
+from cen_server.cli.jobs import run, vault_name
+from cen_server.cli.options import JsonOption, VaultOption, YesOption
+from cen_server.cli.output import print_json
 
 if TYPE_CHECKING:
     from cen_core.engine import Engine
@@ -26,7 +26,7 @@ def encrypt(vault: VaultOption = None) -> None:
     """Encrypt a vault that was made before there was a master key."""
     from cen_core.storage import transfer
 
-    if run(lambda engine: transfer.encrypt(engine.backend, named(engine, vault))):
+    if run(lambda engine: transfer.encrypt(engine.backend, vault_name(engine, vault))):
         print("Encrypted. Backups and exports that were made before are not.")
     else:
         print("It is already encrypted.")
@@ -88,7 +88,7 @@ def audit(
     from cen_core.storage import audit as auditing
 
     async def job(engine: "Engine") -> "Report":
-        async with engine.backend.using(named(engine, vault)) as seam:
+        async with engine.backend.using(vault_name(engine, vault)) as seam:
             for writer in trust or ():
                 await auditing.trust(seam, writer)
             return await auditing.audit(seam)
@@ -96,7 +96,7 @@ def audit(
     report = run(job)
     if as_json:
         findings = [finding._asdict() | {"fault": finding.fault.name.lower()} for finding in report.findings]
-        print(json.dumps(asdict(report) | {"findings": findings}, indent=2))
+        print_json(asdict(report) | {"findings": findings})
     else:
         for finding in report.findings[:_SHOWN]:
             print(finding)

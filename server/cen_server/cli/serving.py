@@ -1,13 +1,14 @@
-"""The commands that run the server, show it at work, and fetch its models."""
+"""The commands that run the server or the page, show the demo, and fetch the models."""
 
 import asyncio
-import logging
+import gc
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cen_server.cli.options import download
+from cen_core.errors import InputError
+from cen_server.cli.jobs import download
 from cen_server.hosts.projects import project_vault
 
 app = typer.Typer()
@@ -25,7 +26,6 @@ def serve(
     aml: Annotated[bool, typer.Option("--aml", help="Add the Agent Memory Leaderboard's /add and /search.")] = False,
 ) -> None:
     """Run the MCP server, on standard input and output unless --http is given."""
-    from cen_core.errors import InputError
     from cen_core.settings import Settings
 
     given = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
@@ -35,15 +35,32 @@ def serve(
         if vault is not None:
             raise InputError("Give either --vault or --vault-per-project.")
         vault = project_vault(Path.cwd())
-    logging.basicConfig(format="cen-memory: %(message)s")
     if http:
         from cen_server.http import app as over_http
 
         asyncio.run(over_http.serve(Settings.load(**given), vault, aml=aml))
     else:
+        gc.disable()  # A host is waiting, and a tenth of the imports' time would go to finding no garbage.
         from cen_server import stdio
 
+        gc.freeze()
+        gc.enable()
         asyncio.run(stdio.serve(Settings.load(), vault))
+
+
+@app.command()
+def ui(
+    vault: Annotated[str | None, typer.Option(help="The vault to show first. Default: the configured one.")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on. 0 takes a free one.")] = 8766,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Open a local page to search, inspect, correct and forget memories."""
+    from cen_core.settings import Settings
+    from cen_server.page.app import serve
+
+    settings = Settings.load() if vault is None else Settings.load(vault=vault)
+    asyncio.run(serve(settings, host, port, browser=browser))
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """The commands that keep a vault the same on several devices."""
 
-import json
 import os
 from dataclasses import asdict
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cen_core.errors import CenError, InputError
-from cen_server.cli.options import JsonOption, VaultOption, printable, run
-from cen_server.cli.vaults import named
+from cen_server.cli.jobs import run, vault_name
+from cen_server.cli.options import JsonOption, VaultOption
+from cen_server.cli.output import print_json, printable, warn
 
 if TYPE_CHECKING:
     from cen_core.engine import Engine
@@ -34,7 +34,7 @@ def pair(
     given = read_code(typer.prompt("Pairing code")) if join else None
 
     async def job(engine: "Engine") -> str:
-        async with engine.backend.using(named(engine, vault), create=not leave) as seam:
+        async with engine.backend.using(vault_name(engine, vault), create=not leave) as seam:
             if join or leave:
                 await set_pairing(seam, given)
                 return "Paired. Now run `cen-memory sync FOLDER`." if join else "This vault is no longer synced."
@@ -64,10 +64,10 @@ def sync(
     outcomes: dict[str, dict[str, Any]] = {}
 
     async def job(engine: "Engine") -> list[str]:
-        if (shared := folder or configured_folder(engine.settings)) is None:
+        if (shared := folder.expanduser() if folder else configured_folder(engine.settings)) is None:
             raise InputError("Name the shared folder, or set sync_folder.")
         summaries, unreadable = await engine.backend.survey() if vault is None else ([], [])
-        names = [each.name for each in summaries if each.paired] if vault is None else [named(engine, vault)]
+        names = [each.name for each in summaries if each.paired] if vault is None else [vault_name(engine, vault)]
         if not names and not unreadable:
             raise InputError("No vault is paired: run `cen-memory pair`.")
         failures = list(map(str, unreadable))
@@ -75,7 +75,7 @@ def sync(
             try:
                 outcome = await Syncer(engine, name, shared).run(new_identity=new_identity)
             except CenError as error:
-                failures.append(f"{printable(name)}: {error}")
+                failures.append(f"{name}: {error}")
             else:
                 outcomes[name] = asdict(outcome)
                 failures += outcome.refusals()
@@ -83,7 +83,7 @@ def sync(
 
     failures = run(job)
     if as_json:
-        print(json.dumps(outcomes, ensure_ascii=False, indent=2))
+        print_json(outcomes)
     else:
         for name, counts in outcomes.items():
             told = "received {received} records, sent {sent}, erased {erased}."
@@ -91,5 +91,5 @@ def sync(
             told += "" if counts["others"] else " No other device has written to this folder yet."
             print(f"{printable(name)}: {told.format(**counts)}")
     for failure in failures:
-        typer.echo(f"cen-memory: {failure}", err=True)
+        warn(failure)
     raise typer.Exit(bool(failures))

@@ -1,6 +1,5 @@
 """The commands for the tokens that the server asks for over HTTP."""
 
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from cen_core.errors import InputError
-from cen_server.cli.options import JsonOption, run
+from cen_server.cli.jobs import run
+from cen_server.cli.options import JsonOption
+from cen_server.cli.output import print_json
 
 if TYPE_CHECKING:
     from cen_core.engine import Engine
@@ -23,18 +24,13 @@ _R = TypeVar("_R")
 
 
 @tokens.callback(invoke_without_command=True)
-def manage(context: typer.Context, as_json: JsonOption = False) -> None:
-    """List the tokens for HTTP, or create or revoke one."""
-    if not context.invoked_subcommand:
-        list_tokens(as_json)
-
-
-@tokens.command("list")
-def list_tokens(as_json: JsonOption = False) -> None:
-    """List the tokens, without their secrets."""
+def list_tokens(context: typer.Context, as_json: JsonOption = False) -> None:
+    """List the tokens for HTTP, without their secrets, or create or revoke one."""
+    if context.invoked_subcommand:
+        return
     found = _with_tokens(lambda store: store.all())
     if as_json:
-        print(json.dumps([_fields(token) for token in found], ensure_ascii=False, indent=2))
+        print_json([_fields(token) for token in found])
         return
     for token in found:
         state = f"revoked {_when(token.revoked)}" if token.revoked else f"made {_when(token.created)}"

@@ -1,6 +1,5 @@
 """The commands for a vault as a whole."""
 
-import json
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cen_core.errors import InputError
-from cen_server.cli.options import JsonOption, VaultOption, printable, run
+from cen_server.cli.jobs import run, vault_name
+from cen_server.cli.options import JsonOption, VaultOption, YesOption
+from cen_server.cli.output import print_json, printable, warn
 
 if TYPE_CHECKING:
     from cen_core.engine import Engine
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 vaults = typer.Typer()
 app.add_typer(vaults, name="vaults")
-
-YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 
 class Place(StrEnum):
@@ -32,7 +31,7 @@ def list_vaults(context: typer.Context, as_json: JsonOption = False) -> None:
         return
     summaries, failures = run(lambda engine: engine.backend.survey())
     if as_json:
-        print(json.dumps([summary._asdict() for summary in summaries], ensure_ascii=False, indent=2))
+        print_json([summary._asdict() for summary in summaries])
     else:
         for summary in summaries:
             flags = ", encrypted" * summary.encrypted + ", paired" * summary.paired
@@ -40,7 +39,7 @@ def list_vaults(context: typer.Context, as_json: JsonOption = False) -> None:
         if not summaries and not failures:
             print("No vaults yet.")
     for failure in dict.fromkeys(map(str, failures)):
-        typer.echo(f"cen-memory: {failure}", err=True)
+        warn(failure)
     raise typer.Exit(bool(failures))
 
 
@@ -51,7 +50,7 @@ def delete(name: str, yes: YesOption = False) -> None:
 
     if not yes:
         typer.confirm(f"Delete the vault {name!r} and all its memories?", abort=True)
-    run(lambda engine: transfer.delete(engine.backend, named(engine, name)))
+    run(lambda engine: transfer.delete(engine.backend, vault_name(engine, name)))
     print(f"Deleted {name!r}.")
 
 
@@ -69,7 +68,7 @@ def move(
             raise InputError("Set database_url (CEN_DATABASE_URL) to the PostgreSQL database, for either direction.")
         local = Backend(engine.settings.model_copy(update={"database_url": None}))
         source, target = (local, engine.backend) if to is Place.POSTGRES else (engine.backend, local)
-        names = await source.names() if vault is None else [named(engine, vault)]
+        names = await source.names() if vault is None else [vault_name(engine, vault)]
         for name in names:
             print(f"Moved {name!r}, {await transfer.move(source, target, name)} records.")
         if not names:
@@ -83,7 +82,7 @@ def backup(file: Path, vault: VaultOption = None) -> None:
     """Copy a vault to a new file, while it stays in use. An encrypted vault's backup needs the same master key."""
     from cen_core.storage import transfer
 
-    records = run(lambda engine: transfer.backup(engine.backend, named(engine, vault), file))
+    records = run(lambda engine: transfer.backup(engine.backend, vault_name(engine, vault), file.expanduser()))
     print(f"Wrote {records} records to {file}.")
 
 
@@ -97,15 +96,9 @@ def restore(
     from cen_core.storage import transfer
 
     def name(engine: "Engine") -> str | None:
-        return None if vault is None else named(engine, vault)
+        return None if vault is None else vault_name(engine, vault)
 
-    restored = run(lambda engine: transfer.restore(engine.backend, file, name(engine), replace=replace))
+    restored = run(lambda engine: transfer.restore(engine.backend, file.expanduser(), name(engine), replace=replace))
     print(f"Restored {restored.records} records as {restored.name!r}. If it was paired, pair it again.")
     if restored.accepted:
         print(f"Accepted the writers that were new to this device: {', '.join(restored.accepted)}.")
-
-
-def named(engine: "Engine", vault: str | None) -> str:
-    """Return the name that was given, or the configured one. Raise InputError if no vault can have it."""
-    engine.vault(vault)
-    return vault or engine.settings.vault

@@ -3,9 +3,7 @@
 import codecs
 import difflib
 import json
-import os
 import shutil
-import tempfile
 import time
 import tomllib
 from pathlib import Path
@@ -14,6 +12,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from cen_core.errors import InputError, StorageError
+from cen_server.files import replacing
 from cen_server.hosts import jsonedit
 
 
@@ -82,25 +81,17 @@ class ConfigFile:
 
     def save(self) -> Path | None:
         """Replace the file in one step, and return the backup if there was a file. Raise StorageError on failure."""
-        target, backup = self.path.resolve(), None  # A link into someone's dotfiles stays a link.
         mark = codecs.BOM_UTF8 if (self._stored or b"").startswith(codecs.BOM_UTF8) else b""
         try:
             if self._read() != self._stored:
                 raise StorageError(f"Another program has just changed {self.path}. Nothing was written: try again.")
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                fresh = Path(folder, target.name)
-                fresh.touch(0o600)
-                with fresh.open("wb") as file:
-                    file.write(mark + self._text.encode())
-                    file.flush()
-                    os.fsync(file.fileno())
-                if self._stored is not None:
-                    shutil.copymode(target, fresh)
-                    backup = self._back_up()
-                fresh.replace(target)
+            self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+            backup = None if self._stored is None else self._back_up()
+            mode = self.path.stat().st_mode if backup else 0o600
         except OSError as error:
             raise StorageError(f"Cannot write {self.path}: {error.strerror}.") from error
+        with replacing(self.path, mode) as file:
+            file.write(mark + self._text.encode())
         return backup
 
     def _back_up(self) -> Path:

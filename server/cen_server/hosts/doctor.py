@@ -13,12 +13,15 @@ from enum import StrEnum
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from mcp import Client, StdioServerParameters, stdio_client
+
 from cen_core.engine import Engine
 from cen_core.errors import CenError, InputError, ModelError
 from cen_core.models.files import locate
 from cen_core.models.jobs import Role
 from cen_core.settings import Settings
 from cen_core.storage.audit import audit
+from cen_server.files import draft_in
 from cen_server.hosts.configfile import ConfigFile
 from cen_server.hosts.install import Wiring, hook_commands, is_ours, open_servers, server_entry
 from cen_server.hosts.places import PROJECT_FILES, Host, hooks_file
@@ -67,7 +70,8 @@ def check_home(settings: Settings, mounts: str) -> Check:
     home = settings.home
     existing = next(folder for folder in (home, *home.parents) if folder.exists())
     try:
-        tempfile.TemporaryFile(dir=existing).close()
+        with draft_in(existing):
+            pass
     except OSError as error:
         return Check("data folder", State.FAILED, f"{home} cannot be written: {error.strerror}", "Set CEN_HOME.")
     system = _file_system(home.resolve(), mounts)
@@ -187,8 +191,6 @@ async def _check_entry(subject: str, entry: dict[str, Any], mend: str) -> Check:
 
 
 async def _handshake(entry: dict[str, Any], log: Any) -> int:
-    from mcp import Client, StdioServerParameters, stdio_client  # It takes over a second, which `install` need not pay.
-
     server = StdioServerParameters(command=entry["command"], args=entry["args"], env=entry.get("env"))
     async with asyncio.timeout(_HANDSHAKE_SECONDS), Client(stdio_client(server, log)) as client:
         return len((await client.list_tools()).tools)

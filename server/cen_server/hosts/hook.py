@@ -4,6 +4,7 @@ Status 2 would erase the user's prompt, so this is not part of the command, whos
 """
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -28,6 +29,7 @@ def main() -> NoReturn:
     parser.add_argument("--vault-per-project", action="store_true")
     parser.add_argument("--env", action="append", default=[], metavar="NAME=VALUE")
     flags = parser.parse_args()
+    gc.disable()  # The process is too short to need it, and it would take a tenth of the time.
     try:
         with within(_DEADLINE, "it took too long"):
             os.environ.update(variable.split("=", 1) for variable in flags.env)

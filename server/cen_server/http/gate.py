@@ -3,8 +3,6 @@
 import asyncio
 import hmac
 import ipaddress
-import logging
-import traceback
 from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import urlsplit
 
@@ -20,9 +18,7 @@ from cen_core.errors import CenError
 from cen_core.settings import Settings
 from cen_server.http.replies import explained, refusal
 from cen_server.http.tokens import EVERYTHING, Grant, Tokens, digest_of
-from cen_server.protocol import PERMIT
-
-logger = logging.getLogger(__name__)
+from cen_server.protocol import PERMIT, internal_error
 
 
 def is_loopback(host: str) -> bool:
@@ -97,9 +93,7 @@ class Gate:
         except (CenError, HTTPException) as error:
             failure = explained(error)
         except Exception as error:  # noqa: BLE001 - the caller gets an answer, and the log gets the place
-            # Without the message, which may quote a memory.
-            logger.error("%s in a route:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-            failure = refusal(500, f"An internal error ({type(error).__name__}). The server's log says where.")
+            failure = refusal(500, internal_error(error))
         if not started:
             await failure(scope, receive, send)
 

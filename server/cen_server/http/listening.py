@@ -6,6 +6,7 @@ import socket
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.server import HANDLED_SIGNALS
 
 from cen_core.errors import InputError
 
@@ -52,9 +53,9 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
 
 
 async def serve_until_signal(app: ASGIApp, listener: socket.socket) -> None:
-    """Return after SIGTERM or Ctrl-C, once the requests under way are answered, so that the caller can clean up."""
+    """Return after SIGTERM, Ctrl-C or Ctrl-Break, once the requests under way are answered."""
     # uvicorn catches these while it serves, and then raises them again for the handlers that it found.
-    before = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGTERM)}
+    before = {number: signal.signal(number, lambda *_: None) for number in HANDLED_SIGNALS}
     try:
         await (server := server_of(app)).serve([listener])
         if cancelled := server.server_state.tasks:  # They still use the engine while they roll back.

@@ -64,7 +64,7 @@ def test_the_command_creates_lists_and_revokes():
     secret = run("create", "scribe", "--vault", "笔记", "--prefix", "aml/", "--write", "--rate", "0").strip()
     run("create", "prometheus", "--metrics")
     assert secret.startswith("cen_")
-    assert "reads and writes '笔记', 'aml/'..., at any rate" in run("list")
+    assert "reads and writes '笔记', 'aml/'..., at any rate" in run()
     assert secret not in run() + run("--json")
     run("revoke", "scribe")
     assert [(each["name"], bool(each["revoked"]), each["rate"]) for each in json.loads(run("--json"))] == [
