@@ -10,7 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TORCH = "torch==2.13.0"
+# The release that the figures were measured with, on the Pythons that it was built for.
+TORCH = "torch==2.13.0; python_version < '3.15'"
 
 JOBS = {
     "demo": (".", [["cen_server", "demo"]]),
