@@ -74,6 +74,14 @@ def test_what_was_acknowledged_survives_a_kill_under_any_code_page():
     second.end()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows sends Ctrl-C to a whole console, and so to the tests too")
+def test_ctrl_c_ends_the_server_while_its_input_is_open():
+    server = Raw(CEN_EMBEDDER="off")
+    server.process.send_signal(signal.SIGINT)
+    assert server.process.wait(30) == -signal.SIGINT
+    server.end()
+
+
 def test_a_library_that_prints_stays_off_the_protocol_and_no_native_module_is_imported_late():
     script = """
 import os, sys

@@ -1,4 +1,4 @@
-"""Serves the page's files, which hold no data, and `/api/`, which needs a token even on loopback."""
+"""Serves the page's files, which hold no data, and `/api/`, its private calls, which need a token even on loopback."""
 
 import asyncio
 import secrets

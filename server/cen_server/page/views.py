@@ -48,8 +48,7 @@ class Views:
     @validated
     async def timeline(self, kind: Kind | None = None, until: When | None = None, offset: Offset = 0) -> Json:
         """Return memories, the latest first, outdated and retracted ones too; and how many fall in each span."""
-        async with self._engine.replica(self._name) as replica:
-            index = await replica.current()
+        index = await self._index()
         ledger, standing = index.ledger, Standing(index.ledger)
         rows = np.flatnonzero(ledger.of_kind(*([kind] if kind else Kind)))
         moments, bars = ledger.atoms.moment[rows], []
@@ -65,8 +64,7 @@ class Views:
 
     @validated
     async def memory(self, memory: Name) -> Json:
-        async with self._engine.replica(self._name) as replica:
-            index = await replica.current()
+        index = await self._index()
         status = Standing(index.ledger).status(index.ledger.require(memory, "memory"))
         data = render(trace(index, memory, None))
         lists = {name: _cut(data.get(name, [])) for name in ("versions", "causes", "effects", "links")}
@@ -75,13 +73,16 @@ class Views:
     @validated
     async def conflicts(self, offset: Offset = 0) -> Json:
         """Return open conflicts, the latest first. `through` names all that are open now, to settle them at once."""
-        async with self._engine.replica(self._name) as replica:
-            index = await replica.current()
+        index = await self._index()
         standing = Standing(index.ledger)
         found = open_pairs(standing)
         offset = min(offset, max(0, len(found) - 1) // PAGE * PAGE)  # The last page may just have been settled.
         pairs = [[_row(index, standing, row) for row in pair] for pair in list(found)[offset : offset + PAGE]]
         return {"pairs": pairs, "through": max(found.values(), default=0)} | _paging(offset, len(found))
+
+    async def _index(self) -> Index:
+        async with self._engine.replica(self._name) as replica:
+            return await replica.current()
 
 
 def open_pairs(standing: Standing) -> dict[tuple[int, int], int]:

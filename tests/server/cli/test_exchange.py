@@ -4,19 +4,10 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from typer.testing import CliRunner
 
 from cen_core import InputError
-from cen_server.cli import build
 
 SAMPLES = Path(__file__).parents[2] / "core/exchange/samples"
-
-
-@pytest.fixture
-def cen(monkeypatch):
-    for role in ("EMBEDDER", "JUDGE"):
-        monkeypatch.setenv(f"CEN_{role}", "off")
-    return lambda *words: CliRunner().invoke(build(), list(map(str, words)), catch_exceptions=False)
 
 
 def test_an_import_reports_what_it_skipped_is_found_at_once_and_is_undone(cen):
@@ -53,6 +44,18 @@ def test_an_export_takes_its_format_from_the_name_and_a_failed_one_overwrites_no
         cen("export", tmp_path / "a.jsonl", "--vault", "typo")
     cen("import", tmp_path / "a.jsonl", "--vault", "copy")
     assert cen("export", "--vault", "copy", "--json").stdout_bytes == (tmp_path / "a.jsonl").read_bytes()
+
+
+def test_a_tilde_that_the_shell_left_means_the_users_folder(cen, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    cen("store", "The tea is marigold")
+    cen("export", "~/a.jsonl")
+    cen("backup", "~/a.backup")
+    cen("import", "~/a.jsonl", "--vault", "imported")
+    cen("restore", "~/a.backup", "--vault", "restored")
+    assert all("marigold" in cen("search", "tea", "--vault", name).stdout for name in ("imported", "restored"))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.backup", "a.jsonl", "home"]
 
 
 def test_an_import_needs_no_model_and_says_that_vectors_follow(cen, monkeypatch):

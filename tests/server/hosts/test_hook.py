@@ -73,6 +73,12 @@ def test_a_wrong_flag_wrong_input_or_a_missing_vault_ends_with_0_and_no_context(
     assert not Settings().home.exists()
 
 
+def test_the_command_that_the_first_release_wrote_into_settings_still_works(cen, user):
+    cen("import", TRANSCRIPT, "--vault", "work")
+    flags = ["--name=cen-memory", "--vault=work", f"--env=CEN_HOME={Settings().home}"]
+    assert b"Postgres 16" in run([*HOOK, *flags], PROMPT, env=os.environ | {"CEN_HOME": str(user)}).stdout
+
+
 def test_a_locked_vault_ends_with_0_and_no_context_without_waiting_for_the_lock(cen):
     cen("import", TRANSCRIPT)
     with closing(sqlite3.connect(vault_path(Settings().home, "default"))) as holder:

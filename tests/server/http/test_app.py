@@ -1,9 +1,11 @@
 import asyncio
 import os
+import re
 import signal
 import socket
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -15,6 +17,7 @@ from cen_core.errors import InputError
 from cen_core.models.host import ModelHost
 from cen_core.storage.sqlite import vault_path
 from cen_server.http import app
+from cen_server.http.metrics import Metrics
 
 
 async def test_a_host_stores_and_retrieves_over_each_transport(serve, transport):
@@ -24,6 +27,20 @@ async def test_a_host_stores_and_retrieves_over_each_transport(serve, transport)
         stored = await host.call("memory_safe_store", content="会议改到周三 🎉")
         [found] = (await host.call("cen_memory_retrieve_v2", query="会议"))["results"]
     assert (found["id"], found["content"]) == (stored["id"], "会议改到周三 🎉")
+
+
+async def test_the_released_routes_and_metrics_are_there_and_in_the_manual(serve):
+    site = await serve()
+    manual = (Path(__file__).parents[3] / "docs/team.md").read_text(encoding="utf-8")
+    routes = {
+        route.path
+        for route in app.router_of(app.Toolbox(site.engine), site.tokens, Metrics(site.engine), aml=True).routes
+    }
+    assert routes >= {"/mcp", "/sse", "/messages", "/health", "/ready", "/metrics", "/add", "/search"}
+    assert routes == set(re.findall(r"`(/\w+)/?`", manual))
+    metrics = set(re.findall(r"# TYPE (cen_\w+)", (await site.get("/metrics")).text))
+    listed = set(re.findall(r"`(cen_\w+)`", manual.partition("## Metrics")[2].partition("\n## ")[0]))
+    assert {name for name in metrics if not name.endswith("_created")} == listed
 
 
 async def test_any_server_answers_a_call_with_no_session(serve, storage):
