@@ -32,10 +32,8 @@ async def test_a_host_stores_and_retrieves_over_each_transport(serve, transport)
 async def test_the_released_routes_and_metrics_are_there_and_in_the_manual(serve):
     site = await serve()
     manual = (Path(__file__).parents[3] / "docs/team.md").read_text(encoding="utf-8")
-    routes = {
-        route.path
-        for route in app.router_of(app.Toolbox(site.engine), site.tokens, Metrics(site.engine), aml=True).routes
-    }
+    router = app.router_of(app.Toolbox(site.engine), site.tokens, Metrics(site.engine), aml=True)
+    routes = {route.path for route in router.routes}
     assert routes >= {"/mcp", "/sse", "/messages", "/health", "/ready", "/metrics", "/add", "/search"}
     assert routes == set(re.findall(r"`(/\w+)/?`", manual))
     metrics = set(re.findall(r"# TYPE (cen_\w+)", (await site.get("/metrics")).text))
