@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from pydantic import PositiveFloat
 
 from cen_core import keeper
-from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind, Mention, Origin
+from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind
 from cen_core.clock import to_seconds
 from cen_core.cognition import concepts, context, crossings, edges, observe, trace, turns
 from cen_core.cognition.psilang import running
@@ -33,6 +33,7 @@ from cen_core.replica import Replica
 from cen_core.replies import Forgotten, Retrieved, Stats, Stored, Verified
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.filters import Filters
+from cen_core.retrieval.request import Order, Request
 from cen_core.settings import Settings
 from cen_core.stats import stats
 
@@ -66,22 +67,11 @@ class Vault:
         expires: When | None = None,
     ) -> Stored:
         """Put a memory through the gates, and return what came of it once it is durable."""
-        said = self._seconds(time)
         async with self._use() as replica:
             if kind is Kind.WORKING and session is None:
                 session = turns.live_session((await replica.current()).ledger)
-            draft = Mention(
-                id="",
-                atom=Atom(kind, speaker, content),
-                origin=Origin.STORE,
-                time=clock.time() if said is None else said,
-                session=session,
-                source=source,
-                tags=tuple(dict.fromkeys(tags)),
-                confidence=confidence,
-                about=about,
-                expires=self._seconds(expires, end_of_day=True),
-            )
+            labels = {"session": session, "source": source, "confidence": confidence, "about": about}
+            draft = gates.drafted(Atom(kind, speaker, content), self._settings.timezone, time, expires, tags, **labels)
             return await gates.store(replica, draft, replaces, caused_by)
 
     @validated
@@ -104,7 +94,7 @@ class Vault:
         until: When | None = None,
         as_of: When | None = None,
         now: When | None = None,
-        order: pipeline.Order = "relevance",
+        order: Order = "relevance",
         offset: Offset = 0,
         deep: bool = False,
         enable_l2: bool | None = None,
@@ -124,7 +114,7 @@ class Vault:
         if filters.since is not None and filters.until is not None and filters.since > filters.until:
             raise InputError("`since`: is later than `until`. Swap them.")
         settings, moments = self._settings, (self._seconds(now), filters.as_of, clock.time())
-        request = pipeline.Request(
+        request = Request(
             query=query,
             top_k=top_k,
             filters=filters,
