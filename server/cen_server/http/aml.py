@@ -28,6 +28,7 @@ from cen_core.models.jobs import Role
 from cen_core.replica import Replica
 from cen_core.replies import Result
 from cen_core.retrieval import pipeline
+from cen_core.retrieval.request import Request as Asked
 from cen_core.settings import Settings
 from cen_server.http.gate import grant_of
 from cen_server.http.metrics import Metrics
@@ -82,7 +83,7 @@ class Leaderboard:
                 return reply({"data": []})
             if replica.models.is_on(Role.EMBEDDER):
                 await replica.models.require(Role.EMBEDDER, patient=True)
-            asked = pipeline.Request(
+            asked = Asked(
                 query=query,
                 top_k=top_k,
                 now=_now(ledger),
