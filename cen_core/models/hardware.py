@@ -49,7 +49,12 @@ class Hardware:
 
 def can_pack_halves() -> bool:
     """Return whether this build of torch and this processor have FBGEMM's products with float16 matrices."""
-    return torch.backends.quantized.engine in ("x86", "fbgemm") and hasattr(torch.ops.quantized, "linear_prepack_fp16")
+    try:
+        one = torch.ones(1, 1)
+        torch.ops.quantized.linear_dynamic_fp16(one, torch.ops.quantized.linear_prepack_fp16(one, None))
+    except (AttributeError, RuntimeError):  # Only a try tells: some builds for Arm name FBGEMM and lack it.
+        return False
+    return True
 
 
 def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
