@@ -9,16 +9,18 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from cen_core.governance.cues import CHINESE, ENGLISH, Cues
+from cen_core.language.corrections import CHINESE, ENGLISH, Phrasing
+from cen_core.language.tokens import pattern
+from cen_core.language.topics import HAN
 from cen_core.records import Clash
 
 Words = tuple[str, ...]
 
 # Longer texts are no plain statement of one fact. The bound also bounds the patterns' backtracking.
 _LONGEST_SENTENCE = 300
-_HAN = r"[\u3400-\u9fff]"
+_HAN = f"[{HAN}]"
 _WORD = rf"{_HAN}|(?:(?<!\w)-)?[$€£¥#/]?(?:(?!{_HAN})\w)+(?:[.:/@-]+(?:(?!{_HAN})\w)+)*[%+#]*"
 _SPELLINGS = (
     (r"\b(?:can'?t|cannot)\b", "can not"),
@@ -64,15 +66,10 @@ class _Reading:
     denied: _Claim | None = None
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
-
-
 def may_correct(text: str) -> bool:
     """Return whether the text has a cue of correction or negation. `corrects` needs one in either of its sentences."""
     lowered = text.lower()
-    return any(_compiled(cues.any_cue).search(lowered) for cues in (ENGLISH, CHINESE))
+    return any(pattern(phrasing.any_cue).search(lowered) for phrasing in (ENGLISH, CHINESE))
 
 
 def corrects(new: str, old: str) -> Clash | None:
@@ -89,7 +86,7 @@ def corrects(new: str, old: str) -> Clash | None:
     if later.denied and (_denies(later.denied, earlier.affirmed) or _ends(later, earlier)):
         return later.denied.clash
     # "I used to live in Berlin" stays true when I move back.
-    was_former = _compiled(f"{ENGLISH.former}|{CHINESE.former}").search(old.lower())
+    was_former = pattern(f"{ENGLISH.former}|{CHINESE.former}").search(old.lower())
     if earlier.denied and _denies(earlier.denied, later.affirmed) and not was_former:
         return Clash.NEGATION
     return None
@@ -101,38 +98,38 @@ def clash_of(new: str, old: str) -> Clash:
     if _is_negative(later) != _is_negative(earlier):
         return Clash.NEGATION
     times, former_times = _times(later), _times(earlier)
-    if (times and former_times and times != former_times) or _compiled(_cues_for(later).changed).search(later):
+    if (times and former_times and times != former_times) or pattern(_phrasing_of(later).changed).search(later):
         return Clash.TEMPORAL
     return Clash.FACTUAL
 
 
 def _is_negative(sentence: str) -> bool:
-    return bool(_compiled(f"{ENGLISH.negation}|{CHINESE.negation}|no longer|不再").search(sentence))
+    return bool(pattern(f"{ENGLISH.negation}|{CHINESE.negation}|no longer|不再").search(sentence))
 
 
 def _times(sentence: str) -> set[str]:
-    return set(_compiled(f"{ENGLISH.time}|{CHINESE.time}").findall(sentence))
+    return set(pattern(f"{ENGLISH.time}|{CHINESE.time}").findall(sentence))
 
 
-def _cues_for(sentence: str) -> Cues:
+def _phrasing_of(sentence: str) -> Phrasing:
     # A Chinese name in an English sentence does not make it Chinese.
-    han = len(_compiled(_HAN).findall(sentence))
-    return CHINESE if han and han >= len(_compiled(r"[a-z]+").findall(sentence)) else ENGLISH
+    han = len(pattern(_HAN).findall(sentence))
+    return CHINESE if han and han >= len(pattern(r"[a-z]+").findall(sentence)) else ENGLISH
 
 
 def _spell_out(sentence: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", sentence).replace("’", "'").split())
     # The A of "server A" is a name, and must not be dropped as an article.
-    text = _compiled(r"(?<=.)(?<![A-Za-z0-9])A(?![A-Za-z0-9])").sub("a_", text).casefold()
+    text = pattern(r"(?<=.)(?<![A-Za-z0-9])A(?![A-Za-z0-9])").sub("a_", text).casefold()
     for short, full in _SPELLINGS:
-        text = _compiled(short).sub(full, text)
+        text = pattern(short).sub(full, text)
     return text
 
 
-def _words(text: str, cues: Cues) -> Words:
+def _words(text: str, phrasing: Phrasing) -> Words:
     """Return the words that carry meaning. Tense is kept: "I lived in Berlin" is true after I have left."""
-    found = _compiled(_WORD).findall(_compiled(_UNSAID).sub(" ", text))
-    return tuple(_SAME_WORD.get(word) or _singular(word) for word in found if word not in cues.fillers)
+    found = pattern(_WORD).findall(pattern(_UNSAID).sub(" ", text))
+    return tuple(_SAME_WORD.get(word) or _singular(word) for word in found if word not in phrasing.fillers)
 
 
 def _singular(word: str) -> str:
@@ -146,74 +143,74 @@ def _singular(word: str) -> str:
 @lru_cache(maxsize=1024)
 def _read(sentence: str) -> _Reading:
     text = _spell_out(sentence)
-    cues = _cues_for(text)
-    if lead_in := _compiled(cues.lead_in).match(text):
+    phrasing = _phrasing_of(text)
+    if lead_in := pattern(phrasing.lead_in).match(text):
         text = text[lead_in.end() :]
     text = text.rstrip(".!。 ")
-    if _compiled(cues.hedge).search(text) or _compiled(cues.vague).match(text):
+    if pattern(phrasing.hedge).search(text) or pattern(phrasing.vague).match(text):
         return _Reading()
     for reading in (_read_change, _read_contrast, _read_denial):
-        if found := reading(text, cues):
+        if found := reading(text, phrasing):
             return found
     # Without a negation, a closing 了 is a tense: 我去北京了 happened, whatever 我不去北京 says.
-    return _Reading(affirmed=_Claim(_words(text, cues) + ("了",) * text.endswith("了")))
+    return _Reading(affirmed=_Claim(_words(text, phrasing) + ("了",) * text.endswith("了")))
 
 
-def _clauses(text: str, cues: Cues) -> list[str]:
+def _clauses(text: str, phrasing: Phrasing) -> list[str]:
     """Split the text into clauses, or return none if a later one limits the first."""
-    clauses = [clause.strip() for clause in _compiled(cues.clause_end).split(text)]
-    limited = any(_compiled(cues.exception).search(clause) for clause in clauses[1:])
+    clauses = [clause.strip() for clause in pattern(phrasing.clause_end).split(text)]
+    limited = any(pattern(phrasing.exception).search(clause) for clause in clauses[1:])
     return [] if limited else [clauses[0], *filter(None, clauses[1:])]
 
 
-def _denial_in(text: str, cues: Cues, start: int = 0) -> re.Match[str] | None:
-    return _compiled(f"(?P<ended>{cues.ended})|{cues.negation}").search(text, start)
+def _denial_in(text: str, phrasing: Phrasing, start: int = 0) -> re.Match[str] | None:
+    return pattern(f"(?P<ended>{phrasing.ended})|{phrasing.negation}").search(text, start)
 
 
-def _matches(patterns: tuple[str, ...], text: str, cues: Cues) -> Iterator[re.Match[str]]:
-    for pattern in patterns:
-        if (found := _compiled(pattern).fullmatch(text)) and not _denial_in(found["head"], cues):
+def _matches(patterns: tuple[str, ...], text: str, phrasing: Phrasing) -> Iterator[re.Match[str]]:
+    for each in patterns:
+        if (found := pattern(each).fullmatch(text)) and not _denial_in(found["head"], phrasing):
             yield found
 
 
-def _read_change(text: str, cues: Cues) -> _Reading | None:
+def _read_change(text: str, phrasing: Phrasing) -> _Reading | None:
     """Read "the rent went from 900 to 950"."""
-    for found in _matches(cues.change, text, cues):
-        clauses = _clauses(found["new"], cues)
-        if not clauses or _compiled(cues.bygone).search(found["new"]):
+    for found in _matches(phrasing.change, text, phrasing):
+        clauses = _clauses(found["new"], phrasing)
+        if not clauses or pattern(phrasing.bygone).search(found["new"]):
             return _Reading()
         subject = f"{found.groupdict().get('owner', '')} {found['head']}"
-        head, old, new = (_words(part, cues) for part in (subject, found["old"], clauses[0]))
+        head, old, new = (_words(part, phrasing) for part in (subject, found["old"], clauses[0]))
         if head and old and new:
             return _Reading(_Claim(head + new, loose=True), _Claim(head + old, Clash.TEMPORAL, loose=True))
     return None
 
 
-def _read_contrast(text: str, cues: Cues) -> _Reading | None:
+def _read_contrast(text: str, phrasing: Phrasing) -> _Reading | None:
     """Read "the class is on Monday, not Thursday"."""
-    for found in _matches(cues.contrast, text, cues):
-        clauses = _clauses(found["old"], cues)
+    for found in _matches(phrasing.contrast, text, phrasing):
+        clauses = _clauses(found["old"], phrasing)
         if not clauses:
             return _Reading()
-        head, old = _words(found["head"], cues), _words(clauses[0], cues)
+        head, old = _words(found["head"], phrasing), _words(clauses[0], phrasing)
         if old and len(head) > 2:
             return _Reading(_Claim(head), _Claim(head, Clash.FACTUAL, instead=old))
     return None
 
 
-def _read_denial(text: str, cues: Cues) -> _Reading | None:
+def _read_denial(text: str, phrasing: Phrasing) -> _Reading | None:
     """Read "I no longer smoke" and "the port is not 80, it is 8080"."""
-    cue = _denial_in(text, cues)
+    cue = _denial_in(text, phrasing)
     if not cue:
         return None
-    head, clauses = text[: cue.start()], _clauses(text[cue.end() :], cues)
-    if not clauses or _denial_in(clauses[0], cues) or _compiled(cues.occasion).search(text):
+    head, clauses = text[: cue.start()], _clauses(text[cue.end() :], phrasing)
+    if not clauses or _denial_in(clauses[0], phrasing) or pattern(phrasing.occasion).search(text):
         return _Reading()
-    subject = _words(head, cues) + tuple(cues.implied.get(cue[0], ()))
-    predicate = _words(clauses[0], cues)
+    subject = _words(head, phrasing) + tuple(phrasing.implied.get(cue[0], ()))
+    predicate = _words(clauses[0], phrasing)
     denied = _Claim(subject + predicate, Clash.TEMPORAL if cue["ended"] else Clash.NEGATION)
-    successor = _compiled(cues.successor).fullmatch(clauses[1]) if len(clauses) > 1 else None
-    affirmed = _Claim(subject + _words(successor["new"], cues), loose=True) if successor else None
+    successor = pattern(phrasing.successor).fullmatch(clauses[1]) if len(clauses) > 1 else None
+    affirmed = _Claim(subject + _words(successor["new"], phrasing), loose=True) if successor else None
     return _Reading(affirmed, denied)
 
 
@@ -243,7 +240,7 @@ def _ends(later: _Reading, earlier: _Reading) -> bool:
     if not later.denied or not earlier.affirmed or later.denied.clash is not Clash.TEMPORAL or later.denied.loose:
         return False
     ended, claim = " ".join(later.denied.words), " ".join(earlier.affirmed.words)
-    details = (found.span("detail") for cues in (ENGLISH, CHINESE) for found in _compiled(cues.detail).finditer(claim))
+    details = (found.span("detail") for each in (ENGLISH, CHINESE) for found in pattern(each.detail).finditer(claim))
     return len(later.denied.words) > 1 and any(claim[:start] + claim[end:] == ended for start, end in details)
 
 

@@ -6,9 +6,11 @@ The patterns are matched against one short, case-folded sentence with its contra
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from cen_core.language.words import word_set
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Cues:
+class Phrasing:
     """One language's patterns. Groups: `head` is what precedes the cue, `old` and `new` are the two values.
 
     A group `owner` is a part of the head that stands apart from it.
@@ -55,17 +57,13 @@ class Cues:
     """Begin a phrase that says when, where or how."""
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 _CHANGED = r"(?:changed|moved|switched|migrated|upgraded|downgraded|updated|rescheduled|renamed|relocated|postponed)"
 _SHIFTED = r"(?:went|gone|rose|risen|fell|fallen|dropped|grew|grown|increased|decreased|raised|lowered|reduced|cut)"
 _PAST = r"\b(?:\w+[^e\W]ed|took|had|went|ate|drank|got|bought|drove|flew|rode|wore|made|ran|did|saw|met|sent|paid)\b"
 _FROM_TO = r"from (?P<old>{}.+?) (?:up |down |over )?to (?P<new>.+)"
 _PERFECT = r"(?: (?:has|have))?(?: (?:just|now|recently))?(?: (?:been|was|were|got))?"
 
-ENGLISH = Cues(
+ENGLISH = Phrasing(
     any_cue=(
         r"\b(?:not|no|never|cannot|instead|rather than|used to|from|dont|doesnt|isnt|cant)\b|n['’]t\b"
         r"|\(was |\b(?:now (?:it )?is|is now|it's now|now it's)\b"
@@ -126,9 +124,9 @@ ENGLISH = Cues(
         r"(?=(?P<detail>(?: (?!(?:and|but|or)\b)\S+)+$))"
     ),
     implied={},
-    fillers=_words("the a an do does now currently actually really anymore any nowadays please"),
-    links=_words("be at on in use live cost based run held scheduled"),
-    circumstances=_words("on in at for with as every each when during after before near by from to if and or"),
+    fillers=word_set("the a an do does now currently actually really anymore any nowadays please"),
+    links=word_set("be at on in use live cost based run held scheduled"),
+    circumstances=word_set("on in at for with as every each when during after before near by from to if and or"),
 )
 
 _CHINESE_CHANGE = (
@@ -136,7 +134,7 @@ _CHINESE_CHANGE = (
 )
 _ALREADY = r"(?:现在|现|目前|昨天|最近|刚刚?)?(?:已经|已)?"
 
-CHINESE = Cues(
+CHINESE = Phrasing(
     any_cue=r"[不没从由非]|以前|曾经|原来|原先",
     lead_in=r"(?:(?:(?:你|我|之前|刚才|上次){0,2}(?:[说记看写打搞弄]错字?了|记岔了|"
     r"(?:说得)?不对|更正|纠正|更新|抱歉|不好意思|对了|不|哦)(?:一下)?[,:!。] ?)|其实,?|实际上,?)+",
@@ -169,7 +167,7 @@ CHINESE = Cues(
     detail=r"(?P<detail> (?:每 (?:个 )?(?:天|晚|周|月|年)(?: [一二三四五六日末])?"
     r"(?: (?:早 上|晚 上|中 午|下 午))?|一 直|平 时|经 常|统 一|正))",
     implied={"没": ("有",), "没有": ("有",), "并非": ("be",)},
-    fillers=_words("的 都 在"),
-    links=_words("be 用 使 住 为 于 定 把"),
-    circumstances=_words("时 和 或"),
+    fillers=word_set("的 都 在"),
+    links=word_set("be 用 使 住 为 于 定 把"),
+    circumstances=word_set("时 和 或"),
 )
