@@ -6,7 +6,7 @@ import urllib.request
 from dataclasses import replace
 from http.client import HTTPException
 
-from cen_core.atom import Kind, Mention
+from cen_core.atom import Mention
 from cen_core.errors import ModelError
 from cen_core.governance import policy
 from cen_core.governance.conflicts import unsettled
@@ -45,7 +45,8 @@ async def settle(replica: Replica, case: Judgement) -> None:
     words = set(pattern("REPLACES|COEXISTS|UNSURE").findall(answer.rpartition("</think>")[2].upper()))
     relation = Relation.COEXISTS if words == {"COEXISTS"} else Relation.CONTRADICTS
     if words == {"REPLACES"}:
-        relation = policy.outcome(new, old, hides=old.atom.kind is not Kind.EPISODE and len(statements(old)) == 1)
+        hides = len(statements(old)) == 1 and policy.may_hide(new.atom.content, old)
+        relation = policy.outcome(new, old, hides=hides)
     await replica.append([replace(case, relation=relation, author=Author.LLM, probability=1.0)])
 
 

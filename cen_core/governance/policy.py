@@ -2,10 +2,16 @@
 
 from cen_core.atom import Kind, Mention, Tier
 from cen_core.governance.comparison import Finding
+from cen_core.governance.statements import Statement
+from cen_core.language.clauses import joined_facts
 from cen_core.language.cues import Cue
+from cen_core.language.topics import topic_terms
 from cen_core.records import Author, Judgement, Relation
 
 CLEARLY_MORE = 0.35
+
+_DOUBTS_THE_SELF = 0.75
+"""The probability from which the judge may cast doubt on a rule or a self memory."""
 
 
 def protection(new: Mention, old: Mention) -> str | None:
@@ -37,7 +43,9 @@ def judgement(finding: Finding) -> Judgement | None:
         return None
     relation = Relation.RESTATES
     if finding.clash is not None:
-        hides = old.whole and (finding.author is Author.RULE or old.mention.atom.kind is not Kind.EPISODE)
+        if not finding.is_sure and _is_idle(finding):
+            return None
+        hides = old.whole and (finding.author is Author.RULE or may_hide(new.text, old.mention))
         relation = outcome(new.mention, old.mention, hides=hides) if finding.is_sure else Relation.CONTRADICTS
     elif not (new.whole or old.whole):
         return None  # One sentence in common says little of two long texts.
@@ -52,9 +60,31 @@ def judgement(finding: Finding) -> Judgement | None:
     )
 
 
+def may_hide(new: str, old: Mention) -> bool:
+    """Return whether a model's word may hide a one-sentence memory: it is no turn, and has no fact that `new` omits."""
+    facts, told = joined_facts(old.atom.content), topic_terms(new)
+    is_covered = len(facts) < 2 or all(2 * len(fact & told) >= len(fact) for fact in facts)
+    return is_covered and old.atom.kind is not Kind.EPISODE
+
+
 def outcome(new: Mention, old: Mention, *, hides: bool) -> Relation:
     """Return what a sure clash comes to. Unless it `hides` the older text, that stays, below its successor."""
     # An import of unknown date counts as said when it was learned, which says nothing of which is newer.
     if protection(new, old) or new.time is None or new.atom.kind is Kind.WORKING:
         return Relation.CONTRADICTS
     return Relation.REPLACES if hides else Relation.SUPERSEDES
+
+
+def _is_idle(finding: Finding) -> bool:
+    """Return whether a clash that the judge is unsure of is not worth the caller's time."""
+    new, old = finding.in_order
+    if old.mention.atom.kind.tier is Tier.SELF and finding.probability < _DOUBTS_THE_SELF:
+        return True
+    return old.mention.atom.is_assistant_turn or _is_remark(new) or _is_remark(old)
+
+
+def _is_remark(statement: Statement) -> bool:
+    """The judge reads "Ugh." or "No, it's fine." as a denial of whatever it is paired with."""
+    is_turn = statement.mention.atom.kind is Kind.EPISODE
+    is_aside = statement.text != statement.mention.atom.content.strip()
+    return is_turn and is_aside and not statement.is_personal and len(topic_terms(statement.text)) < 2
