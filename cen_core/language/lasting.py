@@ -10,7 +10,7 @@ _FEWEST_TERMS = 2
 
 _ENGLISH = (
     # It leans on what came before.
-    r"^(?:(?:and|but|so|plus|also|well|oh|yeah|yes|wow|hey|i (?:think|bet|guess|know))\b[, ]*)*"
+    r"^(?:(?:and|but|so|plus|also|well|oh|yeah|yes|wow|hey|i (?:think|bet|guess|know))\b[, ]*)*+"
     r"(?:it|that|this|these|those|they|their|he|she|his|her|there|here|such|what|how)\b",
     # It is said for the listener's sake.
     r"\b(?:thanks?|congrat\w+|sorry|good luck|glad|can['’]t wait|let['’]s|sounds|hope|bye)\b",
@@ -19,12 +19,15 @@ _ENGLISH = (
     r"^(?:now |just |ok,? )?(?:please|run|fix|check|show|make|add|try|take|look|give|write|open|commit|keep|go)\b",
     # It holds for a moment.
     r"\b(?:today|tonight|yesterday|tomorrow|just|(?:last|next|this) (?:night|week|weekend|month|\w+day))\b",
+    # It tells how something felt.
+    r"\b(?:felt|loved|enjoyed|excited|anxious|nervous|thankful|grateful|proud|awesome|amazing|fantastic|incredible)\b",
 )
 _CHINESE = (
-    r"^(?:[嗯哦对是好][的啊]?[，,]?|但是?|而且|所以)*(?:[它他她]|[这那](?:[个些样里]|是|真|也|就))",
+    r"^(?:[嗯哦对是好][的啊]?[，,]?|但是?|而且|所以)*+(?:[它他她]|[这那](?:[个些样里]|是|真|也|就))",
     r"谢谢|恭喜|抱歉|对不起|加油|希望",
     r"^(?:请|帮我|麻烦|把|再)",
     r"今天|今晚|昨天|明天|刚才|刚刚",
+    r"开心|激动|紧张|难过|感动|太.{1,4}了",
 )
 _MARKUP = r"^[\[<({#|`>$【（]"
 _DENIAL = r"(?i)\b(?:not|no|never|cannot|quit|stopped)\b|n['’]t\b|[不没]"

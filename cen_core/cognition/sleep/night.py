@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cen_core.atom import Kind, Mention
+from cen_core.atom import Kind, Mention, Origin
 from cen_core.cognition import causes, concepts
 from cen_core.cognition.sleep import progress, settling, strengths
 from cen_core.cognition.topology import Topology
@@ -218,8 +218,7 @@ class _Night:
         end = min(self._so_far.settled + _SETTLED_AT_ONCE, len(ledger.mentions))
         rows = np.unique(ledger.mentions.atom[self._so_far.settled : end]).tolist()
         episodes = [row for row in rows if ledger.atom(row).kind is Kind.EPISODE]
-        # Imports and captured transcripts did not pass the turn loop.
-        links = causes.links(self._index, (row for row in episodes if not self._is_effect(row)))
+        links = causes.links(self._index, filter(self._may_state_a_cause, rows))
         records: list[Record] = [*links]
         report.linked += len(links)
         has_vectors = replica.models.is_on(Role.EMBEDDER)
@@ -259,9 +258,12 @@ class _Night:
         so_far.weighed = rows.stop
         return rows.stop < len(ledger.atoms)
 
-    def _is_effect(self, row: int) -> bool:
-        atom = self._index.ledger.atoms.ids[row]
-        return any(edge.relation == CAUSES and edge.target == atom for edge in self._index.ledger.graph.touching(atom))
+    def _may_state_a_cause(self, row: int) -> bool:
+        """Return whether a fact or an episode has no cause yet. An import, for one, did not pass the turn loop."""
+        ledger, mention = self._index.ledger, self._index.ledger.latest(row)
+        edges = ledger.graph.touching(mention.atom.id)
+        is_effect = any(edge.relation == CAUSES and edge.target == mention.atom.id for edge in edges)
+        return mention.atom.kind in (Kind.FACT, Kind.EPISODE) and mention.origin is not Origin.SLEEP and not is_effect
 
     async def _write(self, records: Sequence[Record]) -> None:
         if records and not self._report.dry_run:

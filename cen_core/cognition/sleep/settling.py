@@ -29,7 +29,6 @@ ENTROPY = 0.55
 
 _IN_EACH, _IN_ALL = 0.5, 0.6
 """How much of the quoted sentence must be in each source, and in all together: more than its subject."""
-_NAME = 3
 _BY_WORDS = 12
 _BY_MEANING = 6
 _FROM_EACH = 8
@@ -99,9 +98,8 @@ def _settled_as(index: Index, sentence: Sentence) -> str | None:
     for edge in ledger.graph.touching(ledger.atoms.ids[sentence.row]):
         if edge.relation == DERIVED_FROM and (row := ledger.find(edge.source)) is not None:
             theirs = topic_terms(ledger.atom(row).content)
-            if max(len(theirs & topic_terms(each.text)) for each in _sentences(index, sentence.row)) == len(
-                theirs & own
-            ):
+            most = max(len(theirs & topic_terms(each.text)) for each in _sentences(index, sentence.row))
+            if len(theirs & own) == most:
                 return edge.source
     return None
 
@@ -159,9 +157,9 @@ def _cluster(index: Index, standing: Standing, group: list[Sentence], states: Fl
 
 
 def _restates(text: str, central: str) -> bool:
-    # Chinese has no capitals to mark a name, so a long run stands for one, and must be the same in both.
-    theirs, names = topic_terms(text), (each for each in map(topic_terms, topic_words(central)) if len(each) > _NAME)
-    is_same_thing = all(2 * len(name & theirs) > len(name) for name in names)
+    # Chinese has no capitals to mark a name, so any run may be one, and must be much the same in both.
+    theirs, names = topic_terms(text), (topic_terms(word) for word in topic_words(central) if not word.isascii())
+    is_same_thing = all(2 * len(name & theirs) >= len(name) for name in names)
     return is_same_thing and may_agree(central, text) and _held(central, text) >= _IN_EACH
 
 

@@ -52,8 +52,10 @@ async def test_what_recurs_settles_into_one_fact_that_links_its_sources(connect,
             "农业合作大会持续六天。",
         ],
         [f"{event}的地点是山东青岛。" for event in ("海畔烧烤节", "海滨音乐节", "海边啤酒节")],
+        ["我姐姐是做会计的。", "我姐姐的职位是会计主管。", "我邻居是做会计的。"],
         [*RUNS[:2], "I never run by the river in the morning."],
         ["Thanks for the lovely dinner!"] * 3,
+        ["I felt so welcome at the climbing gym."] * 3,
         ["Run the unit tests and commit."] * 3,
     ],
 )
@@ -224,3 +226,12 @@ async def test_a_settled_fact_that_was_forgotten_stays_away(connect, embedding, 
         await host.call("memory_forget", ids=settled["id"], erase=erase)
         await tell(host, "I run by the river each morning.", month="2026-04")
         assert "settled" not in await slept(host)
+
+
+async def test_the_cause_that_a_stored_decision_states_is_linked_by_morning(connect, plain, store):
+    async with connect(plain) as host:
+        cause, decision = await store(
+            host, "The nightly export timed out", "We moved to Parquet because the nightly export timed out"
+        )
+        await slept(host)
+        assert [each["id"] for each in (await host.call(TRACE, id=decision))["causes"]] == [cause]
