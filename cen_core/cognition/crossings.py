@@ -40,6 +40,10 @@ _SHOWN = 6
 _NAME_BYTES = 60
 _CACHED = 4096
 
+_NO_RELATION = "no relation was found in the query: say what acts on what, as in 'A limits B'"
+_ONLY_NEAR = "none of these is built like the query: they are only near it in meaning"
+_NONE_ALIKE = "nothing is built like one of the latest memories: give a `query`"
+
 _Reading = tuple[list[Triple], set[str]]
 # By index, so that an erasure, which makes a new one, leaves no words here.
 _readings: WeakKeyDictionary[Index, dict[int, _Reading]] = WeakKeyDictionary()
@@ -88,11 +92,13 @@ async def crossings(replica: Replica, query: str, top_k: int) -> Crossings:
         degraded = f"{missing} memories still lack their vector, and are found by structure alone"
     ledger = search.index.ledger
     if not text:
-        return Crossings(results=search.among_latest(top_k), degraded=degraded)
+        results = search.among_latest(top_k)
+        return Crossings(results=results, notes=[] if results else [_NONE_ALIKE], degraded=degraded)
     row = ledger.find(Atom(Kind.FACT, None, query).id) if is_text else ledger.require(text, "query")
     own, vector = search.of(row) if row is not None else (_read(text), vector)
-    notes = [] if own[0] else ["no relation was found in the query: say what acts on what, as in 'A limits B'"]
-    return Crossings(results=search.like(own, vector, row)[:top_k], notes=notes, degraded=degraded)
+    results = search.like(own, vector, row)[:top_k]
+    notes = [_ONLY_NEAR] if results and not any(each.structure for each in results) else []
+    return Crossings(results=results, notes=notes if own[0] else [_NO_RELATION], degraded=degraded)
 
 
 def _read(text: str) -> _Reading:
@@ -210,7 +216,8 @@ class _Search:
 
     def _is_candidate(self, row: int) -> bool:
         status = self._standing.status(row)
-        return status.current and status.mentions[-1].origin is not Origin.SLEEP
+        is_knowledge = self._ledger.atom(row).kind not in (Kind.SELF, Kind.WORKING)
+        return is_knowledge and status.current and status.mentions[-1].origin is not Origin.SLEEP
 
 
 def _otherness(aligned: Alignment) -> float:

@@ -92,7 +92,7 @@ async def test_a_memory_of_the_same_domain_is_no_crossing(connect, embedding, st
 
 async def test_with_no_query_it_pairs_the_latest_memories(connect, plain, store):
     async with connect(plain) as host:
-        assert await host.call(CROSS) == {"results": []}
+        assert "give a `query`" in (await host.call(CROSS))["notes"][0]
         stored = await store(host, *CASES[0][:3], CASES[2][0])
         reply = await host.call(CROSS)
     assert [{each["id"], each["like"]} for each in reply["results"]] == [set(stored[:2])]
@@ -110,3 +110,13 @@ async def test_the_graph_gives_structure_too(connect, plain):
         assert "no relation" in (await host.call(CROSS, query="wildfires"))["notes"][0]
     assert mapping(by_id) == {"Drought": "Stale caches", "Wildfires": "Wrong prices", "Firebreaks": "Short lifetimes"}
     assert {mapping(each)["decay"] for each in by_text} == {"Wildfires", "Wrong prices"}
+
+
+async def test_it_says_when_the_results_are_only_near_and_the_self_is_never_one(connect, embedding, store):
+    async with connect(embedding) as host:
+        (near,) = await store(host, "A long queue at the post office")
+        await store(host, "I am a clerk, and my patience limits my speed", kind="self")
+        await embedding.vault().settle()
+        reply = await host.call(CROSS, query="The single checkout limits the line of waiting shoppers")
+    assert [each["id"] for each in reply["results"]] == [near]
+    assert "only near" in reply["notes"][0]
