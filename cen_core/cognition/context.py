@@ -13,7 +13,7 @@ from cen_core.atom import Kind, Mention, Origin, person
 from cen_core.clock import to_datetime
 from cen_core.cognition import charter, predictions
 from cen_core.cognition.focus import focus
-from cen_core.cognition.reflections import Question, open_reflections
+from cen_core.cognition.reflections import OpenReflection, open_reflections
 from cen_core.cognition.turns import live_session
 from cen_core.cognition.versions import versions
 from cen_core.governance.orders import gives_orders
@@ -31,6 +31,7 @@ _SHARES = {"self": 0.5, "rules": 0.25, "working": 0.2, "predictions": 0.1, "memo
 _SHORT_BYTES = 240
 _MEMORY_BYTES = 900
 _MEMORIES = 8
+_UNASKED_MEMORIES = 12
 _LATEST = 100
 _OWN_SPEAKER = 3
 _SCANNED = 8000
@@ -57,7 +58,7 @@ class Context:
     predictions: list[Entry] = field(default_factory=list)
     memories: list[Entry] = field(default_factory=list)
     focus: list[str] = field(default_factory=list)
-    reflections: list[Question] = field(default_factory=list)
+    reflections: list[OpenReflection] = field(default_factory=list)
     omitted: int | None = None
     """How many entries the budget had no room for."""
     degraded: str | None = None
@@ -90,8 +91,8 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     }
     sections["memories"] = [row for row in sections["memories"] if row not in sections["predictions"]]
     frame = Context(focus=in_focus, reflections=open_reflections(standing), degraded=degraded or lack)
-    if _size(frame) > budget // 4:
-        frame = replace(frame, focus=[], reflections=[])
+    while _size(frame) > budget // 4 and (frame.focus or frame.reflections):
+        frame = replace(frame, focus=[]) if frame.focus else replace(frame, reflections=frame.reflections[:-1])
     entries = {name: [_entry(index, standing, row) for row in rows] for name, rows in sections.items()}
     passages = {each.id: each.passage for each in results if each.passage != each.content.strip()}
     entries["memories"] = [
@@ -142,13 +143,15 @@ def _salient(
             continue
         if unasked and (status.superseded_by is not None or (atom.kind is Kind.EPISODE and salience < SALIENT)):
             continue
-        is_lasting = atom.kind is Kind.FACT and unasked
+        is_lasting = unasked and (atom.kind is Kind.FACT or bool(status.replaces))
         is_speakers = speaker is not None and atom.person == person(speaker)
-        worth = 1 + salience + is_lasting + (strength.value if strength else 0)
+        # What has faded is not held against it: an allergy is said once, and is as good a year later.
+        worth = 1 + salience + is_lasting + max(strength.value if strength else 0, 0)
         weights[row] = match * worth * (_OWN_SPEAKER if is_speakers else 1)
     # Nobody asked for these, so a text that gives orders is not put before the agent.
     ranked = _distinct(standing, sorted(weights, key=lambda row: -weights[row]))
-    return list(islice((row for row in ranked if not gives_orders(index.ledger.atom(row).content)), _MEMORIES))
+    harmless = (row for row in ranked if not gives_orders(index.ledger.atom(row).content))
+    return list(islice(harmless, _UNASKED_MEMORIES if unasked else _MEMORIES))
 
 
 def _distinct(standing: Standing, rows: list[int]) -> list[int]:

@@ -10,7 +10,7 @@ from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
 from cen_core.clock import to_seconds
 from cen_core.cognition import causes
 from cen_core.cognition.focus import focus
-from cen_core.cognition.reflections import Question, open_reflections
+from cen_core.cognition.reflections import OpenReflection, open_reflections
 from cen_core.columns import NONE
 from cen_core.governance import policy
 from cen_core.governance.citations import citations
@@ -46,8 +46,8 @@ class Turns:
     conflicts: list[Conflict] = field(default_factory=list)
     salient: list[Salience] = field(default_factory=list)
     causes: list[Cause] = field(default_factory=list)
-    focus: list[str] = field(default_factory=list)
-    reflections: list[Question] = field(default_factory=list)
+    reflections: list[OpenReflection] = field(default_factory=list)
+    """Those that arose since the session's last turn, so that each is put before the caller once."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -59,6 +59,7 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
         fresh = {each.id: each for each in mentions if each and ledger.mentions.ids.find(each.id) is None}
         where = next((each.session for each in mentions if each and each.session), None)
         earlier_focus = focus(replica.state.index, Standing(ledger), where)
+        last_heard = _last_clock(ledger, where)
         await replica.append(list(fresh.values()))
         noticed, links = await follow_up(replica, list(fresh.values()))
         index, atoms = replica.state.index, dict.fromkeys(each.atom.id for each in fresh.values())
@@ -75,8 +76,7 @@ async def record(replica: Replica, messages: Sequence[Message], session: str | N
         conflicts=[conflict for row in news for conflict in open_conflicts(index, standing, row)],
         salient=sorted((each for each in scored if each.score >= SALIENT), key=lambda each: -each.score)[:_SHOWN],
         causes=[Cause(each.source, each.target) for each in links[:_SHOWN_CAUSES]],
-        focus=focus(index, standing, where),
-        reflections=open_reflections(standing),
+        reflections=[each for each in open_reflections(standing, last_heard) if each.id not in atoms],
         notes=notes,
     )
 
@@ -125,6 +125,11 @@ def _last_turn(ledger: Ledger, session: str) -> str:
     number = ledger.sessions.names.find(session)
     row = NONE if number is None else int(ledger.sessions.last_turn[number])
     return "" if row == NONE else ledger.atom(row).content
+
+
+def _last_clock(ledger: Ledger, session: str | None) -> int:
+    number = None if session is None else ledger.sessions.names.find(session)
+    return 0 if number is None else int(ledger.sessions.last_clock[number])
 
 
 def _notice(index: Index, mention_ids: list[str]) -> list[Record]:

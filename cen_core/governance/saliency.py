@@ -9,7 +9,7 @@ import numpy as np
 from cen_core.atom import Kind
 from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
-from cen_core.language.tokens import terms
+from cen_core.language.tokens import name_terms, terms
 from cen_core.language.topics import topic_terms
 from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
@@ -47,20 +47,19 @@ class SaliencyMap:
         self._index, self._standing = index, standing
         self._focus = topic_terms(" ".join(focus))
         own = np.flatnonzero(index.ledger.of_kind(Kind.SELF))[-_SELF_MEMORIES:].tolist()
-        texts = (index.ledger.atom(row).content[:_READ] for row in own if standing.status(row).current)
-        self._self = topic_terms(" ".join(texts))
+        told = " ".join(index.ledger.atom(row).content[:_READ] for row in own if standing.status(row).current)
+        self._self = topic_terms(told) & name_terms(told)
 
     def of(self, row: int) -> Salience:
         """Return the chance that at least one signal holds: 1 - prod(1 - weight x strength)."""
-        atom, status = self._index.ledger.atom(row), self._standing.status(row)
+        atom = self._index.ledger.atom(row)
         told = " ".join(each for each in sentences(atom.content[:_READ]) if not Cue.QUESTION.search(each))
         own = topic_terms(told)
         substance = min(1, len(own) / _ENOUGH_TERMS)
         is_own_word = not atom.is_assistant_turn
-        overturns = status.replaces or status.conflicts or self._supersedes(row)
         strengths = {
             "asks to be remembered": is_own_word and bool(Cue.REMEMBER.search(told)),
-            "a correction": bool(overturns),
+            "a correction": self._overturns(row),
             "a decision": bool(own and Cue.DECISION.search(told)),
             "a change": substance * bool(Cue.UPDATE.search(told)),
             "new": substance * self._novelty(row, told),
@@ -71,8 +70,14 @@ class SaliencyMap:
         score = 1 - math.prod(1 - _WEIGHTS[name] * strength for name, strength in strengths.items())
         return Salience(atom.id, round(score, 2), tuple(name for name, each in strengths.items() if each >= 0.5))
 
-    def _supersedes(self, row: int) -> bool:
-        return any(self._standing.status(other).superseded_by == row for other in self._standing.rulings(row))
+    def _overturns(self, row: int) -> bool:
+        """Of the two sides of an open conflict, only the newer is a correction."""
+        standing, status, rulings = self._standing, self._standing.status(row), self._standing.rulings(row)
+        return (
+            bool(status.replaces)
+            or any(standing.ledger.atom_of(rulings[other].new) == row for other in status.conflicts)
+            or any(standing.status(other).superseded_by == row for other in rulings)
+        )
 
     def _novelty(self, row: int, text: str) -> float:
         """Return the share of the text's rare terms that the nearest earlier passage lacks."""

@@ -54,7 +54,10 @@ async def test_settling_a_conflict_closes_its_reflection(connect, plain, store, 
         old, new = await store(host, "Mira works in Graz", "Mira works in Linz")
         await host.call(LEARN, cause=new, effect=old, relation="contradicts")
         turn = await host.call("laap_after_turn", messages=["Where shall I send the parcel?"])
-        assert turn["reflections"] == [{"id": new, "against": [old]}]
+        against = [{"id": old, "content": "Mira works in Graz"}]
+        assert turn["reflections"] == [{"id": new, "content": "Mira works in Linz", "against": against}]
+        assert "reflections" not in await host.call("laap_after_turn", messages=["It is a heavy parcel"])
+        assert (await host.call(CONTEXT))["reflections"] == turn["reflections"]
         await host.call(LEARN, cause=new, effect=old, relation=relation)
         assert "reflections" not in await host.call(CONTEXT)
         assert (await host.call(STATS))["outdated"] == outdated
@@ -66,7 +69,8 @@ async def test_a_refusal_opens_a_reflection_that_the_caller_can_close(connect, p
     async with connect(plain) as host:
         (own,) = await store(host, "My name is Aris", kind="self")
         refused = (await host.call("memory_safe_store", content=claim))["id"]
-        assert (await host.call(CONTEXT))["reflections"] == [{"id": refused, "against": [own], "refused": True}]
+        against = [{"id": own, "content": "My name is Aris"}]
+        assert (await host.call(CONTEXT))["reflections"] == [{"id": refused, "against": against, "refused": True}]
         assert "Give the text" in await host.error(LEARN, cause=refused, effect=own, relation="replaces")
         if way == "upheld":
             await host.call(LEARN, cause=own, effect=refused, relation="replaces")

@@ -115,11 +115,18 @@ async def test_what_was_said_before_is_not_new(connect, plain):
 
 
 async def test_the_focus_follows_the_session(connect, plain):
+    async def focus(session, *turns):
+        await host.call(TURN, messages=list(turns), session=session)
+        return (await host.call("cen_memory_context", session=session))["focus"]
+
     async with connect(plain) as host:
-        first = await host.call(TURN, messages=["The invoice is late", "Resend the invoice"], session="a")
-        later = await host.call(TURN, messages=[f"{word} the garden" for word in ("Weed", "Dig", "Mow")], session="a")
-        other = await host.call(TURN, messages=["Book the dentist"], session="b")
-        context = await host.call("cen_memory_context", session="a")
-    assert (first["focus"][0], later["focus"][0]) == ("invoice", "garden")
-    assert sorted(other["focus"]) == ["Book", "dentist"]
-    assert context["focus"][0] == "garden"
+        assert (await focus("a", "The invoice is late", "Resend the invoice"))[0] == "invoice"
+        assert sorted(await focus("b", "Book the dentist")) == ["Book", "dentist"]
+        assert (await focus("a", "Weed the garden", "Dig the garden", "Mow the garden"))[0] == "garden"
+
+
+async def test_a_common_word_of_a_self_memory_does_not_make_a_turn_about_the_self(connect, plain, store):
+    async with connect(plain) as host:
+        await store(host, "I look after a booking platform for small ferry operators", kind="self")
+        (salient,) = (await host.call(TURN, messages=["I prefer small pull requests"]))["salient"]
+    assert salient["reasons"] == ["new", "about the speaker"]
