@@ -150,3 +150,10 @@ async def test_turns_follow_each_other_across_calls_and_a_repeat_adds_nothing(co
         stats = await host.call("cen_memory_pipeline_stats")
     assert (all(first["ids"]), later["ids"][0]) == (True, None)
     assert (stats["mentions"], stats["edges"]) == (3, 2)
+
+
+async def test_a_messages_role_is_its_speaker(connect, plain):
+    async with connect(plain) as host:
+        await host.call(TURNS, messages=[{"role": "assistant", "content": "The cabin is booked"}])
+        (result,) = (await host.call(RETRIEVE, query="cabin"))["results"]
+    assert result["speaker"] == "assistant"

@@ -14,7 +14,7 @@ STORE = Tool(
     ),
     method="store",
     arguments={
-        "content": "The statement, naming who or what it is about. Write 'I' for the user: 'I live in Leeds'.",
+        "content": "The statement, naming who or what it is about. Call the user 'the user', not by name.",
         "kind": (
             "fact; episode (an event); working (this session only); self (who you, the agent, are); rule (must be"
             " kept to); prediction (`confidence` is its probability, `expires` its due date)."

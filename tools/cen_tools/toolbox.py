@@ -66,18 +66,25 @@ def _read(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
     for key, value in read.items():
         schema = tool.properties[key]
         if schema.get("type") == "array":
-            read[key] = _as_list(value, of_objects=schema["items"].get("type") == "object")
+            read[key] = _as_list(value, of_messages=schema["items"].get("type") == "object")
     return read
 
 
-def _as_list(value: Any, *, of_objects: bool) -> Any:
+def _as_list(value: Any, *, of_messages: bool) -> Any:
     if isinstance(value, str) and value.lstrip().startswith("["):
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):  # It only looks like a list, as the tag "[draft]" does.
             value = [value]
     items = value if isinstance(value, list) else [value]
-    return [{"content": item} if of_objects and isinstance(item, str) else item for item in items]
+    return list(map(_as_message, items)) if of_messages else items
+
+
+def _as_message(item: Any) -> Any:
+    """A model may give the text alone, or say `role` as chat APIs do."""
+    if isinstance(item, dict) and "speaker" not in item:
+        return {"speaker" if key == "role" else key: value for key, value in item.items()}
+    return {"content": item} if isinstance(item, str) else item
 
 
 def _budget(value: object) -> int:
