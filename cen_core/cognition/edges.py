@@ -24,7 +24,9 @@ _SPELLINGS = {
     Relation.REPLACES.value: "replace replaced supersedes 取代 替代",
     Relation.COEXISTS.value: "coexist 共存",
 }
+_CAUSED_BY = ("caused_by", "because_of", "due_to", "results_from", "由于", "源于")
 _RULINGS = (Relation.REPLACES, Relation.COEXISTS, Relation.CONTRADICTS)
+_OUTCOMES = (CONFIRMS, REFUTES)
 _LOOKED_AT = 50
 
 
@@ -58,6 +60,8 @@ def counted(ledger: Ledger, learned: Learned) -> Learned:
 async def relate(writes: Transaction, cause: str, effect: str, relation: str, confidence: float) -> Learned:
     """Add an edge between two ids or texts to a transaction."""
     label, ledger = _label(relation, writes), writes.replica.state.index.ledger
+    if label in _CAUSED_BY:
+        return await relate(writes, effect, cause, CAUSES, confidence)
     ruling = next((each for each in _RULINGS if each == label), None)
     refused = {each.refused for each in ledger.reflections if ledger.find(each.refused) is None}
     if cause.strip() in refused or (effect.strip() in refused and ruling is not Relation.REPLACES):
@@ -67,7 +71,11 @@ async def relate(writes: Transaction, cause: str, effect: str, relation: str, co
         upheld = writes.require(cause, "cause").atom.id
         writes.add(Link(source=upheld, target=effect.strip(), relation=label))
         return Learned(cause=upheld, effect=effect.strip(), relation=label, confidence=1, count=1)
-    if ruling and ends.find(effect, "effect"):
+    known = ends.find(effect, "effect")
+    # A memory given in other words would be stored anew and settled, and the one that was meant stay as it is.
+    if not known and _settles_nothing(label, ends.find(cause, "cause")):
+        raise InputError(f"`effect`: `{label}` needs a memory, and none has just these words. Give its id.")
+    if ruling and known:
         target = await ends.get(effect, "effect")
         source = await ends.get(cause, "cause", settled=target)
     else:
@@ -75,7 +83,7 @@ async def relate(writes: Transaction, cause: str, effect: str, relation: str, co
         target = await ends.get(effect, "effect", settled=source if ruling else None)
     if source.atom.id == target.atom.id:
         raise InputError("`cause` and `effect` are the same memory. Give two different ones.")
-    if label in (CONFIRMS, REFUTES) and source.atom.kind is Kind.PREDICTION is not target.atom.kind:
+    if label in _OUTCOMES and source.atom.kind is Kind.PREDICTION is not target.atom.kind:
         source, target = target, source
         ends.notes.append("the prediction was taken as `effect`, and what happened as `cause`")
     if ruling:
@@ -94,6 +102,13 @@ async def relate(writes: Transaction, cause: str, effect: str, relation: str, co
         notes=ends.notes,
         degraded=ends.degraded,
     )
+
+
+def _settles_nothing(label: str, cause: Mention | None) -> bool:
+    """Return whether the label needs a stored memory as its effect, where the `cause` cannot stand in for that."""
+    if label in _OUTCOMES:
+        return cause is None or cause.atom.kind is not Kind.PREDICTION
+    return label == Relation.REPLACES or (label == Relation.COEXISTS and cause is None)
 
 
 class _Ends:

@@ -81,3 +81,19 @@ async def test_a_refusal_opens_a_reflection_that_the_caller_can_close(connect, p
         assert (await host.call(TRACE, id=own))["id"] == own
     assert "reflections" not in context
     assert len(context["self"]) == selves
+
+
+@pytest.mark.parametrize("relation", ["replaces", "coexists", "confirms", "refutes"])
+async def test_settling_a_memory_given_in_other_words_is_refused_and_stores_nothing(connect, plain, store, relation):
+    async with connect(plain) as host:
+        await store(host, "The rate limit is 100 requests a minute for each key")
+        error = await host.error(LEARN, cause="The limit is 300", effect="The rate limit is 100", relation=relation)
+        assert (await host.call(STATS))["atoms"] == 1
+    assert "Give its id" in error
+
+
+async def test_caused_by_is_a_cause_the_other_way_round(connect, plain, store):
+    async with connect(plain) as host:
+        disk, backup = await store(host, "The disk filled up", "The backup failed")
+        edge = await host.call(LEARN, cause=backup, effect=disk, relation="caused by")
+    assert (edge["cause"], edge["relation"], edge["effect"]) == (disk, "causes", backup)
