@@ -39,6 +39,8 @@ async def verify(replica: Replica, content: str, speaker: str | None, time: floa
             evidence.weigh(row, finding)
     verified = evidence.conclude()
     asserted = {each.text for each in statements(claim)}
+    if not asserted and not verified.support and verified.verdict is Verdict.UNCERTAIN:
+        verified = replace(verified, reasons=["it states nothing to check: to ask a question, search"])
     covered = {each.own.text for each in comparison.findings.values() if each.clash is None}
     if covered and asserted - covered and verified.verdict is not Verdict.ERROR and not evidence.is_verbatim(text):
         reason = f"only {len(covered)} of its {len(asserted)} statements are supported"

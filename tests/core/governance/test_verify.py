@@ -64,3 +64,10 @@ async def test_echoes_of_our_own_context_ground_nothing(engine, vault):
     echoes = [{"content": f"<cen-memory>{FACT}</cen-memory>"}, {"content": FACT, "speaker": "assistant"}]
     assert (await vault.record_turns(echoes, session="b")).ids[0] is None
     assert (await vault.verify(FACT)).verdict is Verdict.UNCERTAIN
+
+
+async def test_a_question_is_not_said_to_be_uncovered(plain_vault):
+    await plain_vault.store("We use Redis")
+    assert (await plain_vault.verify("Do we use Redis?")).reasons == [
+        "it states nothing to check: to ask a question, search"
+    ]
