@@ -1,23 +1,20 @@
 """What should be in mind now: the self, the rules that apply, working memory, due predictions and salient memories."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from cen_core.atom import Kind, Mention, Origin, person
+from cen_core.atom import Kind
 from cen_core.clock import to_datetime
-from cen_core.cognition import charter, predictions
+from cen_core.cognition import attention, charter, predictions
 from cen_core.cognition.focus import focus
 from cen_core.cognition.reflections import OpenReflection, open_reflections
 from cen_core.cognition.turns import live_session
 from cen_core.cognition.versions import versions
-from cen_core.governance.orders import gives_orders
-from cen_core.governance.saliency import SALIENT, SaliencyMap
 from cen_core.language.passages import excerpt
 from cen_core.replica import Replica
 from cen_core.replies import Memory
@@ -30,10 +27,7 @@ from cen_core.standing import Standing
 _SHARES = {"self": 0.5, "rules": 0.25, "working": 0.2, "predictions": 0.1, "memories": 0.25}
 _SHORT_BYTES = 240
 _MEMORY_BYTES = 900
-_MEMORIES = 8
-_UNASKED_MEMORIES = 12
-_LATEST = 100
-_OWN_SPEAKER = 3
+_CANDIDATES = 24
 _SCANNED = 8000
 _FRAME = len(json.dumps(dict.fromkeys([*_SHARES, "omitted"], 10**6)))
 
@@ -71,7 +65,7 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     in_focus = focus(index, Standing(index.ledger), session)
     found, degraded = None, None
     if len(index) and (wanted := query.strip() or " ".join(in_focus)):
-        found = await pipeline.retrieve(replica, pipeline.Request(query=wanted, top_k=3 * _MEMORIES))
+        found = await pipeline.retrieve(replica, pipeline.Request(query=wanted, top_k=_CANDIDATES))
         degraded = found.degraded
     vector, lack = await charter.task_vector(replica, query)
     # Nothing is awaited from here on, so the rows hold.
@@ -79,15 +73,13 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     ledger, standing = index.ledger, Standing(index.ledger)
     results = found.results if found else ()
     matches = {row: each.score or 0 for each in results if (row := ledger.find(each.id)) is not None}
-    if not query.strip():
-        matches = _latest(index, speaker) | {row: 1 + score for row, score in matches.items()}
     working = Filters(kind=Kind.WORKING, session=session).atoms(ledger)
     sections = {
         "self": narrative(standing),
         "rules": charter.applying(index, standing, query, vector),
         "working": [row for row in np.flatnonzero(working)[::-1].tolist() if standing.status(row).current],
         "predictions": [ledger.require(each.atom.id, "id") for each in predictions.due(standing)],
-        "memories": _salient(index, standing, matches, in_focus, speaker, unasked=not query.strip()),
+        "memories": attention.salient(index, standing, matches, in_focus, speaker, unasked=not query.strip()),
     }
     sections["memories"] = [row for row in sections["memories"] if row not in sections["predictions"]]
     frame = Context(focus=in_focus, reflections=open_reflections(standing), degraded=degraded or lack)
@@ -109,60 +101,6 @@ def narrative(standing: Standing) -> list[int]:
     rows = np.flatnonzero(standing.ledger.of_kind(Kind.SELF)).tolist()
     current = [row for row in rows if standing.status(row).current]
     return sorted(current, key=lambda row: min(standing.status(v).mentions[0].order for v in versions(standing, row)))
-
-
-def _latest(index: Index, speaker: str | None) -> dict[int, float]:
-    """Return the latest facts and episodes, of the speaker too, each with a weight that falls with its age."""
-    ledger = index.ledger
-    weights: dict[int, float] = {}
-    masks = [ledger.of_kind(Kind.FACT), ledger.of_kind(Kind.EPISODE)]
-    masks += [Filters(speaker=speaker).atoms(ledger)] if speaker else []
-    for rows in map(np.flatnonzero, masks):
-        latest = rows[np.argsort(ledger.atoms.moment[rows], kind="stable")[::-1][:_LATEST]]
-        weights |= {row: 1 - age / (2 * _LATEST) for age, row in enumerate(latest.tolist())}
-    return weights
-
-
-def _salient(
-    index: Index,
-    standing: Standing,
-    matches: dict[int, float],
-    in_focus: Sequence[str],
-    speaker: str | None,
-    *,
-    unasked: bool,
-) -> list[int]:
-    """Return the best of the matches. If they are `unasked`, as there was no query, a turn must be salient."""
-    saliency, weights = SaliencyMap(index, standing, in_focus), {}
-    for row, match in matches.items():
-        if not (status := standing.status(row)).current:
-            continue
-        mention, salience = status.mentions[-1], saliency.of(row).score
-        atom, strength = mention.atom, index.ledger.strengths.get(mention.atom.id)
-        if atom.kind not in (Kind.FACT, Kind.EPISODE, Kind.PREDICTION):
-            continue
-        if unasked and (status.superseded_by is not None or (atom.kind is Kind.EPISODE and salience < SALIENT)):
-            continue
-        is_lasting = unasked and (atom.kind is Kind.FACT or bool(status.replaces))
-        is_speakers = speaker is not None and atom.person == person(speaker)
-        # What has faded is not held against it: an allergy is said once, and is as good a year later.
-        worth = 1 + salience + is_lasting + max(strength.value if strength else 0, 0)
-        weights[row] = match * worth * (_OWN_SPEAKER if is_speakers else 1)
-    # Nobody asked for these, so a text that gives orders is not put before the agent.
-    ranked = _distinct(standing, sorted(weights, key=lambda row: -weights[row]))
-    harmless = (row for row in ranked if not gives_orders(index.ledger.atom(row).content))
-    return list(islice(harmless, _UNASKED_MEMORIES if unasked else _MEMORIES))
-
-
-def _distinct(standing: Standing, rows: list[int]) -> list[int]:
-    """Leave out the episodes whose words sleep has settled, where the settled memory is among the rows."""
-    mentions: dict[int, Mention] = {row: standing.status(row).mentions[-1] for row in rows}
-    settled = [each.atom.content for each in mentions.values() if each.origin is Origin.SLEEP]
-    return [
-        row
-        for row, each in mentions.items()
-        if each.atom.kind is not Kind.EPISODE or not any(text in each.atom.content for text in settled)
-    ]
 
 
 def _entry(index: Index, standing: Standing, row: int) -> Entry:

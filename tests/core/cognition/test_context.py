@@ -168,3 +168,10 @@ async def test_reflections_are_short_give_no_orders_and_yield_to_a_small_budget(
     assert latest["against"] == [{"id": old, "content": "Mira works in Graz."}]
     assert (ordering["id"], ordering.get("content")) == (order, None)
     assert small["reflections"] == [latest]
+
+
+async def test_a_fact_that_was_said_in_two_ways_takes_one_place(connect, engine, store):
+    async with connect(engine) as host:
+        await store(host, "Jen is in charge of payments", "Payments are Jen's responsibility", "The roof leaks")
+        shown = [each["content"] for each in (await host.call(CONTEXT))["memories"]]
+    assert (len(shown), "The roof leaks" in shown) == (2, True)
