@@ -1,9 +1,7 @@
 """Retracting, restoring and erasing. Erasure is the one exception to a log that only grows."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from cen_core.atom import Mention, Origin, Tier
 from cen_core.errors import InputError
@@ -24,10 +22,8 @@ from cen_core.records import (
 )
 from cen_core.replica import Replica
 from cen_core.replies import Forgotten, Memory
-from cen_core.retrieval.hybrid import best
 from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
-from cen_core.storage.seam import Seam
 
 _SHOWN = 10
 _SAME_WORDS = 0.6
@@ -97,7 +93,10 @@ async def _purge(
     # The log itself is read, since it also holds what an undo has taken out of the ledger.
     sources: list[tuple[str, str]] = []
     made: list[tuple[int, str, str]] = []
-    async for position, record in _records(seam):
+    others: list[tuple[int, Record]] = []
+    async for position, _, record in seam.scan():
+        if not isinstance(record, Mention):
+            others.append((position, record))
         if isinstance(record, Link) and record.relation in (DERIVED_FROM, QUOTES):
             sources.append((record.source, record.target))
         elif isinstance(record, Mention) and (record.atom.content in texts or record.id in mentions):
@@ -123,7 +122,7 @@ async def _purge(
     standing = Standing(ledger)
     rows = [row for row in map(ledger.find, gone) if row is not None and standing.status(row).retracted]
     void = {mention.id for row in rows for mention in ledger.mentions_of(row)}
-    async for position, record in _records(seam):
+    for position, record in others:
         if _names(record, gone, doomed.mentions) or (isinstance(record, Judgement) and record.new in void):
             doomed.positions.append(position)
     add: list[Record] = [*_lasting(ledger, gone)]
@@ -139,14 +138,6 @@ async def _purge(
 def _doom(doomed: _Doomed, position: int, mention: str, atom: str) -> None:
     doomed.positions.append(position)
     doomed.mentions[mention] = doomed.atoms[atom] = None
-
-
-async def _records(seam: Seam) -> AsyncIterator[tuple[int, Record]]:
-    position, more = 0, True
-    while more:
-        records, _, more = await seam.read(position)
-        for position, record in records:
-            yield position, record
 
 
 def _names(record: Record, atoms: Collection[str], mentions: Collection[str]) -> bool:
@@ -180,13 +171,11 @@ def _holding(index: Index, texts: Collection[str]) -> list[Memory]:
     rows: dict[int, None] = {}
     for text in texts:
         own = list(dict.fromkeys(terms(text)))
-        postings = index.words.find(own)
-        scores = index.words.scores(postings)
-        worded = np.flatnonzero(scores > 0)
-        near = best(worded, scores[worded], 4 * _SHOWN)
-        near = near[np.argsort(-scores[near])]
-        held, known = postings.table(near) > 0, postings.holding > 0
-        rare = (postings.holding <= _RARE) & (np.array([len(term) for term in own]) > 1)
-        is_same = (held @ postings.idf >= _SAME_WORDS * postings.idf.sum()) | held[:, rare & known].any(1)
-        rows |= dict.fromkeys(index.atom[near[is_same]].tolist())
+        postings = index.words.find(own, commonest=0)
+        weights = dict(zip(own, postings.idf.tolist(), strict=True))
+        rare = {term for term, holding in zip(own, postings.holding, strict=True) if holding <= _RARE and len(term) > 1}
+        for row in index.words.best(own, 4 * _SHOWN):
+            held = weights.keys() & terms(index.text(row))
+            if held & rare or sum(weights[term] for term in held) >= _SAME_WORDS * postings.idf.sum():
+                rows[int(index.atom[row])] = None
     return [Memory.of(index.ledger.latest(row), index.zone) for row in list(rows)[:_SHOWN]]
