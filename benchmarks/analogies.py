@@ -30,7 +30,7 @@ async def measure(engine: Engine, runner: RememberingRunner, language: str, text
     vault, ids = engine.vault(language), []
     for start in range(0, len(texts), 100):
         ids += (await vault.record_turns([{"content": text, "time": UNDATED} for text in texts[start:][:100]])).ids
-    await vault.settle()
+    await vault.catch_up()
     vectors = np.array([embed(runner, "document", documents(Atom(Kind.FACT, None, text))).mean(0) for text in texts])
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     ranks: dict[str, list[float]] = {"embedding": [], "crossings": [], "structure": []}

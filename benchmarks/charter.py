@@ -26,7 +26,7 @@ async def main(home: Path) -> None:
             vault, own = engine.vault(name), [line for line in lines if line[0].isascii() == is_english]
             for rule, *_ in own:
                 await vault.store(rule, kind=Kind.RULE)
-            await vault.settle()
+            await vault.catch_up()
             for rule, task in ((rule, task) for rule, *tasks in own for task in tasks):
                 shown = [each.content for each in (await vault.context(task)).rules]
                 found.append(rule in shown)

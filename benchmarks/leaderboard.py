@@ -188,7 +188,7 @@ async def run_recall(home: Path, options: argparse.Namespace) -> dict:
                 await client.call_tool("laap_after_turn", {"vault": user, "session": session, "messages": said})
                 body = {"request_id": count, "user_id": user, "session_id": session}
                 await harness.post(http, "/add", body | {"messages": list(map(_as_message, said))})
-            await engine.vault(user).settle()
+            await engine.vault(user).catch_up()
             ids = {
                 turn["id"]: Atom(Kind.EPISODE, turn.get("speaker", "user"), admit(turn["text"], settings).text).id
                 for turn in row["turns"]

@@ -27,7 +27,7 @@ async def record(vault: Vault, turns: list[dict]) -> dict[str | None, set[str]]:
         messages = [{"content": t["text"], "speaker": t.get("speaker"), "time": t.get("time", UNDATED)} for t in batch]
         for turn, memory in zip(batch, (await vault.record_turns(messages, session=session)).ids, strict=True):
             stands_for[memory].add(turn["id"])
-    await vault.settle()
+    await vault.catch_up()
     return stands_for
 
 

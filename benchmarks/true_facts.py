@@ -18,7 +18,7 @@ async def main(facts: list[str]) -> None:
         async with Engine(Settings(home=home, model_wait=600)) as engine:
             vault = engine.vault()
             stored = {(await vault.store(fact)).id: fact for fact in facts}
-            await vault.settle()
+            await vault.catch_up()
             pages = [await vault.retrieve(kind="fact", top_k=100, offset=at) for at in range(0, len(facts), 100)]
     served = {each.id: each for page in pages for each in page.results}
     lost = [fact for atom, fact in stored.items() if atom not in served]

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -55,6 +56,11 @@ def digest(*parts: object, size: int = 10) -> str:
     """Return `size` bytes of the SHA-256 of the parts, in lower-case base 32. It is part of the stored format."""
     hashed = hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).digest()
     return base64.b32encode(hashed[:size]).decode().lower()
+
+
+def is_id(text: str) -> bool:
+    """Return whether a caller's text has the form of an atom's id, even one that was copied with a slip."""
+    return re.fullmatch(r"(?i)\s*at_[a-z0-9]{12,16}\s*", text) is not None
 
 
 def person(speaker: str | None) -> str:

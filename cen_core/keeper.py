@@ -96,7 +96,7 @@ def can_judge(replica: Replica) -> bool:
     return replica.models.is_on(Role.JUDGE) and replica.models.is_on(Role.EMBEDDER)
 
 
-async def settle(replica: Replica) -> None:
+async def catch_up(replica: Replica) -> None:
     """Do the work that `pending` counts, or wait for the process that is doing it. May raise ModelError."""
     await replica.current()
     while any(pending(replica)):

@@ -209,10 +209,10 @@ class Vault:
         async with self._use() as replica:
             return await stats(replica)
 
-    async def settle(self) -> None:
+    async def catch_up(self) -> None:
         """Return once `pending` is 0, however long the models take to load. Raise ModelError if one cannot."""
         async with self._use() as replica:
-            await keeper.settle(replica)
+            await keeper.catch_up(replica)
 
     def _seconds(self, when: When | None, *, end_of_day: bool = False) -> float | None:
         return to_seconds(when, self._settings.timezone, end_of_day=end_of_day)

@@ -68,7 +68,7 @@ def weigh(index: Index, texts: Iterable[tuple[str, float]], fewest: float = 0) -
         for key, (word, holding) in {_key(each[0]): each for each in words_in(index, text).items()}.items():
             if not (word.isdecimal() or index.ledger.speakers.find(fold(word)) is not None):
                 sums[key] = sums.get(key, 0) + weight
-                forms.setdefault(key, (word, 1 + float(idf(len(index), np.array(holding)))))
+                forms.setdefault(key, (word, 1 + idf(len(index), holding)))
     keys = sorted((key for key in sums if sums[key] >= fewest), key=lambda key: -sums[key] * forms[key][1])
     return {forms[key][0]: sums[key] for key in keys}
 

@@ -7,10 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cen_core.atom import Atom, Kind, Origin
+from cen_core.atom import Atom, Kind, Origin, is_id
 from cen_core.cognition.alignment import Alignment, align
-from cen_core.cognition.trace import is_id
-from cen_core.columns import Floats
+from cen_core.columns import Floats, best
 from cen_core.errors import ModelError
 from cen_core.governance.orders import gives_orders
 from cen_core.language.passages import clip
@@ -20,7 +19,6 @@ from cen_core.records import CITES, DERIVED_FROM, QUOTES
 from cen_core.replica import Replica
 from cen_core.replies import Memory
 from cen_core.retrieval import embedding
-from cen_core.retrieval.hybrid import best
 from cen_core.retrieval.index import Index, documents
 from cen_core.standing import Standing
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cen_core.atom import Atom, Kind, Mention, Origin
-from cen_core.cognition.trace import is_id
+from cen_core.atom import Atom, Kind, Mention, Origin, is_id
 from cen_core.cognition.transaction import Transaction, transaction
 from cen_core.errors import InputError
 from cen_core.governance.intake import admit

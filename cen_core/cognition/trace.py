@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from cen_core.atom import Kind, Mention, Origin, digest
+from cen_core.atom import Kind, Mention, Origin, digest, is_id
 from cen_core.clock import to_datetime
 from cen_core.cognition import concepts, predictions
 from cen_core.cognition.topology import Topology
@@ -12,7 +12,6 @@ from cen_core.cognition.versions import versions
 from cen_core.columns import NONE
 from cen_core.governance.orders import gives_orders
 from cen_core.graph import Edge
-from cen_core.language.tokens import pattern
 from cen_core.records import CAUSES, Relation
 from cen_core.replies import Memory, Verdict
 from cen_core.retrieval.guard import assess
@@ -72,10 +71,6 @@ class Trace(Memory):
     """From cause to effect, with both ends."""
     concepts: list[str]
     notes: list[str]
-
-
-def is_id(text: str) -> bool:
-    return pattern(r"(?i)\s*at_[a-z0-9]{12,16}\s*").fullmatch(text) is not None
 
 
 def trace(index: Index, name: str, to: str | None) -> Trace | concepts.Concept:

@@ -50,7 +50,7 @@ async def test_twenty_calls_at_once_on_two_engines_are_all_applied(make_engine):
 async def test_a_restart_embeds_nothing_again(make_engine, count):
     first = make_engine()
     await first.vault().record_turns(TURNS[:count])
-    await first.vault().settle()
+    await first.vault().catch_up()
     before = await first.vault().retrieve("Where did parcel 3 go?")
     await first.close()
     second = make_engine()
@@ -100,7 +100,7 @@ async def test_without_the_embedder_text_is_found_by_keyword_and_vectors_follow(
 async def test_the_vectors_of_two_models_never_mix(make_engine, tmp_path):
     first = make_engine()
     await first.vault().record_turns(TURNS)
-    await first.vault().settle()
+    await first.vault().catch_up()
     await first.close()
     # The same weights, pooled another way: another model of the same width.
     other, original = tmp_path / "other", fetch(Settings().embedder)
@@ -109,7 +109,7 @@ async def test_the_vectors_of_two_models_never_mix(make_engine, tmp_path):
     host = ModelHost(Settings(embedder=str(other)))
     vault = make_engine(host, embedder=str(other), judge="off").vault()
     assert "lack their vector" in (await vault.retrieve("parcel")).degraded
-    await vault.settle()
+    await vault.catch_up()
     assert (await vault.stats()).embedding["cache_misses"] == len(TURNS)
     host.close()
 

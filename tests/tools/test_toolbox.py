@@ -105,7 +105,7 @@ async def test_a_rare_fact_at_the_end_of_a_long_memory_is_found_in_a_small_reply
     filler = "The committee reviewed the quarterly figures and adjourned. " * 1500
     async with connect(engine) as host:
         await host.call(STORE, content=filler + "The yacht's second latchkey lies under the zephyrine flowerpot.")
-        await engine.vault().settle()
+        await engine.vault().catch_up()
         reply = await host.call(RETRIEVE, query=query)
     assert size(reply) < 8000
     assert reply["results"][0]["truncated"]

@@ -4,11 +4,11 @@ import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
+from cen_core.atom import is_id
 from cen_core.cognition.edges import Learned
 from cen_core.cognition.observe import Observed
 from cen_core.cognition.psilang.syntax import Call, Name, Value, parse
 from cen_core.cognition.psilang.verbs import VERBS, Outcome, Verbs
-from cen_core.cognition.trace import is_id
 from cen_core.cognition.transaction import transaction
 from cen_core.errors import InputError, ModelError
 from cen_core.replica import Replica

@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.columns import Floats
+from cen_core.columns import Floats, best
 from cen_core.governance.intake import admit, govern
 from cen_core.governance.orders import gives_orders
 from cen_core.language.lasting import lasting_sentences, may_agree
@@ -17,7 +17,6 @@ from cen_core.records import DERIVED_FROM, QUOTES, Link, Record
 from cen_core.replica import Replica
 from cen_core.retrieval import quantum
 from cen_core.retrieval.guard import independent
-from cen_core.retrieval.hybrid import best
 from cen_core.retrieval.index import Index
 from cen_core.standing import Standing
 

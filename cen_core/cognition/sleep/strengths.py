@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from cen_core.atom import Kind
+from cen_core.atom import Kind, Origin
 from cen_core.clock import DAY
 from cen_core.cognition.concepts import RECURS
 from cen_core.columns import NONE
@@ -52,7 +52,9 @@ def changes(index: Index, rows: range, used: Mapping[str, int], cut_vertices: Co
 def _earned(standing: Standing, row: int) -> float:
     edges = standing.ledger.graph.touching(standing.ledger.atoms.ids[row])
     entangled = sum(edge.relation not in (DERIVED_FROM, QUOTES) and edge.confidence >= 0.5 for edge in edges)
-    return STEP * (min(entangled, 2) + (assess(standing, row).verdict is Verdict.GROUNDED))
+    # What sleep made is grounded by the way that it was made, which earns it nothing.
+    is_grounded = assess(standing, row).verdict is Verdict.GROUNDED
+    return STEP * (min(entangled, 2) + (is_grounded and standing.ledger.latest(row).origin is not Origin.SLEEP))
 
 
 def _is_alone(standing: Standing, row: int) -> bool:

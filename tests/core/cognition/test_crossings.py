@@ -116,7 +116,7 @@ async def test_it_says_when_the_results_are_only_near_and_the_self_is_never_one(
     async with connect(embedding) as host:
         (near,) = await store(host, "A long queue at the post office")
         await store(host, "I am a clerk, and my patience limits my speed", kind="self")
-        await embedding.vault().settle()
+        await embedding.vault().catch_up()
         reply = await host.call(CROSS, query="The single checkout limits the line of waiting shoppers")
     assert [each["id"] for each in reply["results"]] == [near]
     assert "only near" in reply["notes"][0]

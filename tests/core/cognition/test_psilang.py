@@ -42,7 +42,7 @@ async def test_later_statements_use_the_results_of_earlier_ones(connect, embeddi
         ("learn(@)", 7, "cannot stand outside quotes"),
         ("forget(a)", 1, "The verbs are learn"),
         ("amplify(nobody)", 9, "no earlier statement"),
-        ("amplify(at_aaaaaaaaaaaaaaaa)", 1, "no memory with"),
+        ("amplify(at_aaaaaaaaaaaaaaaa)", 1, "no memory at_aaaa"),
         ("amplify(a, by=7)", 1, "`by`"),
         ('learn("Snow", colour="red")', 15, "unknown"),
         ('learn("Snow", "fact")', 1, "too many"),

@@ -31,11 +31,12 @@ async def test_what_recurs_settles_into_one_fact_that_links_its_sources(connect,
         sources = await tell(host, *texts)
         await tell(host, *ONCE, month="2026-04")
         (settled,) = (await slept(host))["settled"]
-        links = (await host.call(TRACE, id=settled["id"]))["links"]
+        trace = await host.call(TRACE, id=settled["id"])
         found = await host.call(FIND, query=texts[0])
         assert (await slept(host))["changes"] == 0
     assert any(settled["content"] in text for text in texts)
-    assert {each["id"] for each in links if each["relation"] == "derived_from"} == set(sources)
+    assert (trace["verdict"], trace["reasons"]) == ("grounded", ["said on 3 independent occasions"])
+    assert {each["id"] for each in trace["links"] if each["relation"] == "derived_from"} == set(sources)
     assert settled["id"] not in [each["id"] for each in found["results"]]
 
 
@@ -112,7 +113,7 @@ async def test_the_backlog_is_judged_and_look_alikes_stay(connect, engine, tell,
     async with connect(engine) as host:
         await store(host, "Mira lives in Berlin", time=LONG_AGO)
         await store(host, *ONCE[:2])
-        await engine.vault().settle()
+        await engine.vault().catch_up()
         await tell(host, "Mira lives in Lisbon now")
         dry = await engine.vault().sleep(dry_run=True, seconds=600)
         assert (len(dry.outdated) + dry.conflicts, dry.unjudged, await doubted()) == (1, 1, 0)
@@ -173,7 +174,7 @@ async def test_it_resumes_in_another_process_and_is_undone_as_one_night(make_eng
     first = make_engine(judge="off").vault()
     texts = [*RUNS, *(f"Question {n}?" for n in range(40)), *["My tea is always oolong."] * 3]
     await first.record_turns([{"content": text, "time": f"{1980 + n}-01-01"} for n, text in enumerate(texts)])
-    await first.settle()
+    await first.catch_up()
     reports = [await first.sleep(seconds=1e-9)]
     while not reports[-1].finished:
         reports.append(await make_engine(judge="off").vault().sleep(seconds=1e-9))
@@ -186,7 +187,7 @@ async def test_it_resumes_in_another_process_and_is_undone_as_one_night(make_eng
 async def test_two_processes_at_once_do_the_work_once(make_engine):
     vaults = [make_engine(judge="off").vault() for _ in range(2)]
     await vaults[0].record_turns([{"content": text, "time": f"2026-03-0{n}"} for n, text in enumerate(RUNS, 1)])
-    await vaults[0].settle()
+    await vaults[0].catch_up()
     reports = await asyncio.gather(*(vault.sleep() for vault in vaults))
     assert sorted(each.changes for each in reports) == [0, 5]
 
@@ -228,10 +229,10 @@ async def test_a_settled_fact_that_was_forgotten_stays_away(connect, embedding, 
         assert "settled" not in await slept(host)
 
 
-async def test_the_cause_that_a_stored_decision_states_is_linked_by_morning(connect, plain, store):
+async def test_a_cause_that_a_fact_states_and_nothing_has_linked_is_linked_by_morning(connect, plain, store):
     async with connect(plain) as host:
-        cause, decision = await store(
-            host, "The nightly export timed out", "We moved to Parquet because the nightly export timed out"
-        )
-        await slept(host)
+        (cause,) = await store(host, "The nightly export timed out")
+        program = 'learn("We moved to Parquet because the nightly export timed out")'
+        (decision,) = (await host.call("psilang_run", program=program))["steps"][0]["ids"]
+        assert (await slept(host))["linked"] == 1
         assert [each["id"] for each in (await host.call(TRACE, id=decision))["causes"]] == [cause]

@@ -55,7 +55,7 @@ async def test_an_erased_text_is_in_no_file_and_no_running_server(make_engine, h
     await first.vault().record_turns([{"content": "Locker word is quillfern", "speaker": "Ann"}])
     await first.vault().record_turns([{"content": f"Filler number {n}"} for n in range(200)])
     await first.vault().store("I opened the locker", caused_by=word.id)
-    await first.vault().settle()
+    await first.vault().catch_up()
     await first.close()
     vault, other = make_engine().vault(), make_engine().vault()
     assert (await other.stats()).snapshot == "loaded"

@@ -49,7 +49,7 @@ async def test_a_changed_value_is_no_duplicate_but_replaces(vault):
 async def test_look_alikes_are_both_current(vault, facts):
     for fact in facts:
         await vault.store(fact)
-    await vault.settle()
+    await vault.catch_up()
     assert await current(vault) == set(facts)
 
 
@@ -153,7 +153,7 @@ async def test_the_judge_catches_up_once_it_is_switched_on(make_engine):
     assert (stats.unjudged, stats.outdated) == (2, 0)
     await without.close()
     vault = make_engine().vault()
-    await vault.settle()
+    await vault.catch_up()
     assert await current(vault) == {"The printer is at 192.0.2.44"}
 
 

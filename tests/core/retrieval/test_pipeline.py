@@ -26,7 +26,7 @@ def contents(found):
 async def fill(vault):
     await vault.record_turns([{"speaker": who, "content": text} for who, text in CHATS], session="chat")
     await vault.record_turns([{"content": text, "time": "2026-01-05"} for text in FACTS])
-    await vault.settle()
+    await vault.catch_up()
 
 
 async def test_an_empty_vault_finds_nothing_and_is_not_created(vault, home):
@@ -132,7 +132,7 @@ async def test_the_walk_through_grounds_a_charter_in_the_turns_that_cite_it(
     citing = (await vault.record_turns([{"content": turn} for turn in turns], session="later")).ids
     if not charter_first:
         await vault.store(charter)
-    await vault.settle()
+    await vault.catch_up()
     first = (await vault.retrieve(query)).results[0]
     assert (first.content, first.verdict) == (charter, Verdict.GROUNDED)
     assert first.confidence > 0.75
