@@ -21,6 +21,7 @@ from cen_core.replies import Memory
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.filters import Filters
 from cen_core.retrieval.index import Index
+from cen_core.retrieval.request import Request
 from cen_core.standing import Standing
 
 # In order of priority, each with the share of the budget that it may take before the later ones have had theirs.
@@ -65,7 +66,7 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     in_focus = focus(index, Standing(index.ledger), session)
     found, degraded = None, None
     if len(index) and (wanted := query.strip() or " ".join(in_focus)):
-        found = await pipeline.retrieve(replica, pipeline.Request(query=wanted, top_k=_CANDIDATES))
+        found = await pipeline.retrieve(replica, Request(query=wanted, top_k=_CANDIDATES))
         degraded = found.degraded
     vector, lack = await charter.task_vector(replica, query)
     # Nothing is awaited from here on, so the rows hold.
