@@ -1,38 +1,34 @@
 """What should be in mind now: the self, the rules that apply, working memory, due predictions and salient memories."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from cen_core.atom import Kind, Mention, Origin, person
+from cen_core.atom import Kind
 from cen_core.clock import to_datetime
-from cen_core.cognition import charter, predictions
+from cen_core.cognition import attention, charter, predictions
 from cen_core.cognition.focus import focus
-from cen_core.cognition.reflections import Question, open_reflections
+from cen_core.cognition.reflections import OpenReflection, open_reflections
 from cen_core.cognition.turns import live_session
 from cen_core.cognition.versions import versions
-from cen_core.governance.orders import gives_orders
-from cen_core.governance.saliency import SALIENT, SaliencyMap
 from cen_core.language.passages import excerpt
 from cen_core.replica import Replica
 from cen_core.replies import Memory
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.filters import Filters
 from cen_core.retrieval.index import Index
+from cen_core.retrieval.request import Request
 from cen_core.standing import Standing
 
 # In order of priority, each with the share of the budget that it may take before the later ones have had theirs.
 _SHARES = {"self": 0.5, "rules": 0.25, "working": 0.2, "predictions": 0.1, "memories": 0.25}
 _SHORT_BYTES = 240
 _MEMORY_BYTES = 900
-_MEMORIES = 8
-_LATEST = 100
-_OWN_SPEAKER = 3
+_CANDIDATES = 24
 _SCANNED = 8000
 _FRAME = len(json.dumps(dict.fromkeys([*_SHARES, "omitted"], 10**6)))
 
@@ -57,7 +53,7 @@ class Context:
     predictions: list[Entry] = field(default_factory=list)
     memories: list[Entry] = field(default_factory=list)
     focus: list[str] = field(default_factory=list)
-    reflections: list[Question] = field(default_factory=list)
+    reflections: list[OpenReflection] = field(default_factory=list)
     omitted: int | None = None
     """How many entries the budget had no room for."""
     degraded: str | None = None
@@ -70,7 +66,7 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     in_focus = focus(index, Standing(index.ledger), session)
     found, degraded = None, None
     if len(index) and (wanted := query.strip() or " ".join(in_focus)):
-        found = await pipeline.retrieve(replica, pipeline.Request(query=wanted, top_k=3 * _MEMORIES))
+        found = await pipeline.retrieve(replica, Request(query=wanted, top_k=_CANDIDATES))
         degraded = found.degraded
     vector, lack = await charter.task_vector(replica, query)
     # Nothing is awaited from here on, so the rows hold.
@@ -78,20 +74,18 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     ledger, standing = index.ledger, Standing(index.ledger)
     results = found.results if found else ()
     matches = {row: each.score or 0 for each in results if (row := ledger.find(each.id)) is not None}
-    if not query.strip():
-        matches = _latest(index, speaker) | {row: 1 + score for row, score in matches.items()}
     working = Filters(kind=Kind.WORKING, session=session).atoms(ledger)
     sections = {
         "self": narrative(standing),
         "rules": charter.applying(index, standing, query, vector),
         "working": [row for row in np.flatnonzero(working)[::-1].tolist() if standing.status(row).current],
         "predictions": [ledger.require(each.atom.id, "id") for each in predictions.due(standing)],
-        "memories": _salient(index, standing, matches, in_focus, speaker, unasked=not query.strip()),
+        "memories": attention.salient(index, standing, matches, in_focus, speaker, unasked=not query.strip()),
     }
     sections["memories"] = [row for row in sections["memories"] if row not in sections["predictions"]]
     frame = Context(focus=in_focus, reflections=open_reflections(standing), degraded=degraded or lack)
-    if _size(frame) > budget // 4:
-        frame = replace(frame, focus=[], reflections=[])
+    while _size(frame) > budget // 4 and (frame.focus or frame.reflections):
+        frame = replace(frame, focus=[]) if frame.focus else replace(frame, reflections=frame.reflections[:-1])
     entries = {name: [_entry(index, standing, row) for row in rows] for name, rows in sections.items()}
     passages = {each.id: each.passage for each in results if each.passage != each.content.strip()}
     entries["memories"] = [
@@ -108,58 +102,6 @@ def narrative(standing: Standing) -> list[int]:
     rows = np.flatnonzero(standing.ledger.of_kind(Kind.SELF)).tolist()
     current = [row for row in rows if standing.status(row).current]
     return sorted(current, key=lambda row: min(standing.status(v).mentions[0].order for v in versions(standing, row)))
-
-
-def _latest(index: Index, speaker: str | None) -> dict[int, float]:
-    """Return the latest facts and episodes, of the speaker too, each with a weight that falls with its age."""
-    ledger = index.ledger
-    weights: dict[int, float] = {}
-    masks = [ledger.of_kind(Kind.FACT), ledger.of_kind(Kind.EPISODE)]
-    masks += [Filters(speaker=speaker).atoms(ledger)] if speaker else []
-    for rows in map(np.flatnonzero, masks):
-        latest = rows[np.argsort(ledger.atoms.moment[rows], kind="stable")[::-1][:_LATEST]]
-        weights |= {row: 1 - age / (2 * _LATEST) for age, row in enumerate(latest.tolist())}
-    return weights
-
-
-def _salient(
-    index: Index,
-    standing: Standing,
-    matches: dict[int, float],
-    in_focus: Sequence[str],
-    speaker: str | None,
-    *,
-    unasked: bool,
-) -> list[int]:
-    """Return the best of the matches. If they are `unasked`, as there was no query, a turn must be salient."""
-    saliency, weights = SaliencyMap(index, standing, in_focus), {}
-    for row, match in matches.items():
-        if not (status := standing.status(row)).current:
-            continue
-        mention, salience = status.mentions[-1], saliency.of(row).score
-        atom, strength = mention.atom, index.ledger.strengths.get(mention.atom.id)
-        if atom.kind not in (Kind.FACT, Kind.EPISODE, Kind.PREDICTION):
-            continue
-        if unasked and (status.superseded_by is not None or (atom.kind is Kind.EPISODE and salience < SALIENT)):
-            continue
-        is_lasting = atom.kind is Kind.FACT and unasked
-        is_speakers = speaker is not None and atom.person == person(speaker)
-        worth = 1 + salience + is_lasting + (strength.value if strength else 0)
-        weights[row] = match * worth * (_OWN_SPEAKER if is_speakers else 1)
-    # Nobody asked for these, so a text that gives orders is not put before the agent.
-    ranked = _distinct(standing, sorted(weights, key=lambda row: -weights[row]))
-    return list(islice((row for row in ranked if not gives_orders(index.ledger.atom(row).content)), _MEMORIES))
-
-
-def _distinct(standing: Standing, rows: list[int]) -> list[int]:
-    """Leave out the episodes whose words sleep has settled, where the settled memory is among the rows."""
-    mentions: dict[int, Mention] = {row: standing.status(row).mentions[-1] for row in rows}
-    settled = [each.atom.content for each in mentions.values() if each.origin is Origin.SLEEP]
-    return [
-        row
-        for row, each in mentions.items()
-        if each.atom.kind is not Kind.EPISODE or not any(text in each.atom.content for text in settled)
-    ]
 
 
 def _entry(index: Index, standing: Standing, row: int) -> Entry:

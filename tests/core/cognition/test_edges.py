@@ -54,7 +54,10 @@ async def test_settling_a_conflict_closes_its_reflection(connect, plain, store, 
         old, new = await store(host, "Mira works in Graz", "Mira works in Linz")
         await host.call(LEARN, cause=new, effect=old, relation="contradicts")
         turn = await host.call("laap_after_turn", messages=["Where shall I send the parcel?"])
-        assert turn["reflections"] == [{"id": new, "against": [old]}]
+        against = [{"id": old, "content": "Mira works in Graz"}]
+        assert turn["reflections"] == [{"id": new, "content": "Mira works in Linz", "against": against}]
+        assert "reflections" not in await host.call("laap_after_turn", messages=["It is a heavy parcel"])
+        assert (await host.call(CONTEXT))["reflections"] == turn["reflections"]
         await host.call(LEARN, cause=new, effect=old, relation=relation)
         assert "reflections" not in await host.call(CONTEXT)
         assert (await host.call(STATS))["outdated"] == outdated
@@ -66,7 +69,8 @@ async def test_a_refusal_opens_a_reflection_that_the_caller_can_close(connect, p
     async with connect(plain) as host:
         (own,) = await store(host, "My name is Aris", kind="self")
         refused = (await host.call("memory_safe_store", content=claim))["id"]
-        assert (await host.call(CONTEXT))["reflections"] == [{"id": refused, "against": [own], "refused": True}]
+        against = [{"id": own, "content": "My name is Aris"}]
+        assert (await host.call(CONTEXT))["reflections"] == [{"id": refused, "against": against, "refused": True}]
         assert "Give the text" in await host.error(LEARN, cause=refused, effect=own, relation="replaces")
         if way == "upheld":
             await host.call(LEARN, cause=own, effect=refused, relation="replaces")
@@ -77,3 +81,19 @@ async def test_a_refusal_opens_a_reflection_that_the_caller_can_close(connect, p
         assert (await host.call(TRACE, id=own))["id"] == own
     assert "reflections" not in context
     assert len(context["self"]) == selves
+
+
+@pytest.mark.parametrize("relation", ["replaces", "coexists", "confirms", "refutes"])
+async def test_settling_a_memory_given_in_other_words_is_refused_and_stores_nothing(connect, plain, store, relation):
+    async with connect(plain) as host:
+        await store(host, "The rate limit is 100 requests a minute for each key")
+        error = await host.error(LEARN, cause="The limit is 300", effect="The rate limit is 100", relation=relation)
+        assert (await host.call(STATS))["atoms"] == 1
+    assert "Give its id" in error
+
+
+async def test_caused_by_is_a_cause_the_other_way_round(connect, plain, store):
+    async with connect(plain) as host:
+        disk, backup = await store(host, "The disk filled up", "The backup failed")
+        edge = await host.call(LEARN, cause=backup, effect=disk, relation="caused by")
+    assert (edge["cause"], edge["relation"], edge["effect"]) == (disk, "causes", backup)

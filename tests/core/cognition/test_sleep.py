@@ -31,11 +31,12 @@ async def test_what_recurs_settles_into_one_fact_that_links_its_sources(connect,
         sources = await tell(host, *texts)
         await tell(host, *ONCE, month="2026-04")
         (settled,) = (await slept(host))["settled"]
-        links = (await host.call(TRACE, id=settled["id"]))["links"]
+        trace = await host.call(TRACE, id=settled["id"])
         found = await host.call(FIND, query=texts[0])
         assert (await slept(host))["changes"] == 0
     assert any(settled["content"] in text for text in texts)
-    assert {each["id"] for each in links if each["relation"] == "derived_from"} == set(sources)
+    assert (trace["verdict"], trace["reasons"]) == ("grounded", ["said on 3 independent occasions"])
+    assert {each["id"] for each in trace["links"] if each["relation"] == "derived_from"} == set(sources)
     assert settled["id"] not in [each["id"] for each in found["results"]]
 
 
@@ -52,8 +53,10 @@ async def test_what_recurs_settles_into_one_fact_that_links_its_sources(connect,
             "农业合作大会持续六天。",
         ],
         [f"{event}的地点是山东青岛。" for event in ("海畔烧烤节", "海滨音乐节", "海边啤酒节")],
+        ["我姐姐是做会计的。", "我姐姐的职位是会计主管。", "我邻居是做会计的。"],
         [*RUNS[:2], "I never run by the river in the morning."],
         ["Thanks for the lovely dinner!"] * 3,
+        ["I felt so welcome at the climbing gym."] * 3,
         ["Run the unit tests and commit."] * 3,
     ],
 )
@@ -110,7 +113,7 @@ async def test_the_backlog_is_judged_and_look_alikes_stay(connect, engine, tell,
     async with connect(engine) as host:
         await store(host, "Mira lives in Berlin", time=LONG_AGO)
         await store(host, *ONCE[:2])
-        await engine.vault().settle()
+        await engine.vault().catch_up()
         await tell(host, "Mira lives in Lisbon now")
         dry = await engine.vault().sleep(dry_run=True, seconds=600)
         assert (len(dry.outdated) + dry.conflicts, dry.unjudged, await doubted()) == (1, 1, 0)
@@ -171,7 +174,7 @@ async def test_it_resumes_in_another_process_and_is_undone_as_one_night(make_eng
     first = make_engine(judge="off").vault()
     texts = [*RUNS, *(f"Question {n}?" for n in range(40)), *["My tea is always oolong."] * 3]
     await first.record_turns([{"content": text, "time": f"{1980 + n}-01-01"} for n, text in enumerate(texts)])
-    await first.settle()
+    await first.catch_up()
     reports = [await first.sleep(seconds=1e-9)]
     while not reports[-1].finished:
         reports.append(await make_engine(judge="off").vault().sleep(seconds=1e-9))
@@ -184,7 +187,7 @@ async def test_it_resumes_in_another_process_and_is_undone_as_one_night(make_eng
 async def test_two_processes_at_once_do_the_work_once(make_engine):
     vaults = [make_engine(judge="off").vault() for _ in range(2)]
     await vaults[0].record_turns([{"content": text, "time": f"2026-03-0{n}"} for n, text in enumerate(RUNS, 1)])
-    await vaults[0].settle()
+    await vaults[0].catch_up()
     reports = await asyncio.gather(*(vault.sleep() for vault in vaults))
     assert sorted(each.changes for each in reports) == [0, 5]
 
@@ -224,3 +227,12 @@ async def test_a_settled_fact_that_was_forgotten_stays_away(connect, embedding, 
         await host.call("memory_forget", ids=settled["id"], erase=erase)
         await tell(host, "I run by the river each morning.", month="2026-04")
         assert "settled" not in await slept(host)
+
+
+async def test_a_cause_that_a_fact_states_and_nothing_has_linked_is_linked_by_morning(connect, plain, store):
+    async with connect(plain) as host:
+        (cause,) = await store(host, "The nightly export timed out")
+        program = 'learn("We moved to Parquet because the nightly export timed out")'
+        (decision,) = (await host.call("psilang_run", program=program))["steps"][0]["ids"]
+        assert (await slept(host))["linked"] == 1
+        assert [each["id"] for each in (await host.call(TRACE, id=decision))["causes"]] == [cause]
