@@ -19,7 +19,7 @@ _SPELLINGS = (
     (r"上午\s*([\d:]+)", r"\1 AM"),
     (r"(?:下午|晚上)\s*([\d:]+)", r"\1 PM"),
     # People mean by "GMT+8" the opposite of what POSIX and the parser do.
-    (r"\s*(?:UTC|GMT)([+-][\d:]+)(?: \(.*\))?", r" \1"),
+    (r" ?(?:UTC|GMT)([+-][\d:]+)(?: \(.*\))?", r" \1"),
 )
 _LONGEST = 100
 _SPREADSHEET_EPOCH = "1899-12-30"
@@ -42,17 +42,13 @@ def read_time(value: object, zone: tzinfo, order: DateOrder | None = None) -> fl
         else:
             moment = _from_words(text, order)
             seconds = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
-        if seconds is None or is_plausible(seconds):
+        if seconds is None or _EARLIEST <= seconds <= _LATEST:
             return seconds
     except InputError:
         raise
     except (ValueError, ArithmeticError):
         pass
     raise ValueError(f"{text[:40]!r} is not a whole date, with a zone as an offset if it has one")
-
-
-def is_plausible(seconds: float) -> bool:
-    return _EARLIEST <= seconds <= _LATEST
 
 
 def infer_order(values: Iterable[object]) -> DateOrder | None:

@@ -10,13 +10,14 @@ import numpy as np
 from cen_core.atom import Kind, Mention, digest
 from cen_core.clock import to_datetime
 from cen_core.columns import NONE
-from cen_core.errors import InputError, StorageError
+from cen_core.errors import StorageError
 from cen_core.exchange.formats.own import HEADER, to_line
 from cen_core.exchange.options import ExportFormat
 from cen_core.ledger import KINDS, Ledger
 from cen_core.records import Record, Undo
 from cen_core.replica import Replica
 from cen_core.standing import Standing, Status
+from cen_core.storage.database import NoVaultError
 
 _TITLES = {
     Kind.SELF: "Self",
@@ -36,7 +37,7 @@ async def export(replica: Replica, form: ExportFormat = ExportFormat.JSONL) -> A
     """Yield the text of the export. Raise InputError, before any, if there is no such vault."""
     ledger = (await replica.current()).ledger
     if replica.seam is None:
-        raise InputError(f"There is no vault named {replica.name!r}. `cen-memory vaults` lists them.")
+        raise NoVaultError(replica.name)
     if form is ExportFormat.JSONL:
         yield json.dumps(HEADER, separators=(",", ":")) + "\n"
         async for record in records_of(replica):

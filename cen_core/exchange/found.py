@@ -13,8 +13,12 @@ _NOT_TEXT = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]"
 
 def plain(text: str) -> str:
     """Return the text without the traces of the program that saved it, so that it is the same from any."""
-    text = re.sub(_NOT_TEXT, "", text).replace("\r\n", "\n").replace("\xa0", " ")
-    return unicodedata.normalize("NFC", text).strip()
+    return unicodedata.normalize("NFC", legible(text).replace("\r\n", "\n")).strip()
+
+
+def legible(text: str) -> str:
+    """Return the text without colour codes and control characters."""
+    return re.sub(_NOT_TEXT, "", text).replace("\xa0", " ")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

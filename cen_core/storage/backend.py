@@ -6,19 +6,18 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from cen_core.errors import CenError, InputError, StorageError
+from cen_core.errors import CenError, StorageError
 from cen_core.settings import Settings
 from cen_core.storage.cipher import Cipher, Keyed, Plain, new_key
-from cen_core.storage.database import Database
-from cen_core.storage.keys import Device, MasterKeys, import_extra
-from cen_core.storage.log import VAULT_COLUMNS, Log, VaultRow, add_vault, find_vault, new_id, slot_of
+from cen_core.storage.database import Database, NoVaultError
+from cen_core.storage.extras import import_extra
+from cen_core.storage.keys import Device, MasterKeys
+from cen_core.storage.log import NAME, VAULT_COLUMNS, Log, VaultRow, add_vault, find_vault, new_id, slot_of
 from cen_core.storage.seam import Opened, Seam
 from cen_core.storage.sqlite import SqliteFile, vault_path, vault_paths
 
 if TYPE_CHECKING:
     from cen_core.storage.postgres import Postgres
-
-NAME = b"name"
 
 
 class Summary(NamedTuple):
@@ -56,7 +55,7 @@ class Backend:
     async def using(self, name: str, *, create: bool = False) -> AsyncIterator[Seam]:
         """Open a vault for one job; raise InputError if there is none."""
         if (seam := await self.open(name, create=create)) is None:
-            raise InputError(f"There is no vault named {name!r}. `cen-memory vaults` lists them.")
+            raise NoVaultError(name)
         try:
             yield seam
         finally:

@@ -4,9 +4,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
-from cen_core.errors import StorageError
+from cen_core.errors import InputError, StorageError
 
 BUSY_SECONDS = 30
+
+
+class NoVaultError(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is no vault named {name!r}. `cen-memory vaults` lists them.")
 
 
 class VaultGoneError(StorageError):
@@ -33,6 +38,9 @@ class Database(Protocol):
 
     async def connect(self, *, create: bool) -> bool:
         """Make it ready for use, in the current format. Return False if it does not exist and `create` is false."""
+
+    async def stored_format(self, session: Session) -> int:
+        """Return its format. Raise StorageError if that is newer than this program, which it may become at any time."""
 
     def reading(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Session]:
         """Return a session for queries. With `snapshot`, they all see the same moment."""

@@ -1,18 +1,17 @@
 """The keys that live outside the vaults: the master keys that wrap each vault's key, and this device's secret."""
 
-import importlib
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from types import ModuleType
 
 from filelock import FileLock
 
 from cen_core.errors import InputError, StorageError
 from cen_core.settings import Settings
 from cen_core.storage.cipher import Keyed, new_key, read_key, spell_key
+from cen_core.storage.extras import import_extra
+from cen_core.storage.files import write_private
 
 _SERVICE = "cen-memory"
 _WRAPPING = b"vault key"
@@ -49,10 +48,13 @@ class MasterKeys:
 
     def write(self, keys: Sequence[bytes]) -> None:
         text = "".join(f"{spell_key(key)}\n" for key in keys)
-        if self._file is not None:
-            _write_text(self._file, text)
-        else:
+        if self._file is None:
             self._ask_keyring("set_password", text)
+            return
+        try:
+            write_private(self._file, text)
+        except OSError as error:
+            raise StorageError(f"Cannot write {self._file}: {error}") from error
 
     def wrap(self, key: bytes) -> bytes:
         return Keyed(self._required("Encryption needs a master key")[0]).seal(key, _WRAPPING)
@@ -98,18 +100,10 @@ class Device:
                 self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 with FileLock(self._path.with_suffix(".lock")):
                     if (text := _read_text(self._path)) is None:
-                        _write_text(self._path, text := f"{spell_key(new_key())}\n")
+                        write_private(self._path, text := f"{spell_key(new_key())}\n")
             except OSError as error:
                 raise StorageError(f"Cannot write {self._path}: {error}") from error
         return read_key(text, self._path)
-
-
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Return a module that only an extra installs; raise InputError with the command that installs it."""
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise InputError(f"{error.name} is not installed: pip install 'cen-memory[{extra}]'") from error
 
 
 def _read_text(path: Path) -> str | None:
@@ -119,29 +113,3 @@ def _read_text(path: Path) -> str | None:
         return None
     except (OSError, UnicodeDecodeError) as error:
         raise StorageError(f"Cannot read the key file {path} as text in UTF-8.") from error
-
-
-def _write_text(path: Path, text: str) -> None:
-    """Replace the file whole, readable by its owner alone, and return once that is durable."""
-    path = path.resolve()
-    draft = path.with_name(f"{path.name}.new")
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(draft, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-        sync_folder(path.parent)
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error}") from error
-
-
-def sync_folder(folder: Path) -> None:
-    """Make a file's new name durable. Windows has no call for that."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -14,6 +14,9 @@ from cen_core.storage.cipher import derive, new_key
 from cen_core.storage.database import Database, Session, VaultGoneError
 from cen_core.storage.keys import Device
 
+NAME, PAIRING = b"name", b"pairing"
+"""The labels under which those columns of a vault are sealed."""
+
 _T = TypeVar("_T")
 _PER_QUERY = 500
 _NEWER = "SELECT 1 FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL LIMIT 1"
@@ -113,6 +116,8 @@ class Log:
                  ) AS page ON true WHERE id = ? ORDER BY page.position"""
         async with self.database.reading() as session:
             rows = await session.run(sql, self._id, after, limit, self._id)
+            if rows and rows[0][0] is not None:  # A newer version may have written them.
+                await self.database.stored_format(session)
         if not rows:
             raise VaultGoneError
         return Page([Entry(*row[:4]) for row in rows if row[0] is not None], rows[0][4])
@@ -182,7 +187,9 @@ class Log:
         Positions are given under this lock, so they commit in order and a reader that follows the log misses none.
         """
         async with self.database.writing(scrub=scrub) as session:
-            yield session, await self.current(session, self.database.for_update)
+            vault = await self.current(session, self.database.for_update)
+            await self.database.stored_format(session)
+            yield session, vault
 
     async def current(self, session: Session, suffix: str = "") -> VaultRow:
         vault = await find_vault(session, self.vault.slot, suffix)

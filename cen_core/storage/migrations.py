@@ -5,6 +5,7 @@ version refuses the vault and does not misread it.
 """
 
 from cen_core.errors import StorageError
+from cen_core.storage.database import Session
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
@@ -63,10 +64,20 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 )
 
 
-def missing_steps(place: object, version: int) -> list[str]:
-    """Return the statements that bring a format up to date. Raise StorageError if it is newer than this program."""
-    if version > len(MIGRATIONS):
+def latest_format() -> int:
+    return len(MIGRATIONS)
+
+
+def check_format(place: object, number: int) -> None:
+    """Raise StorageError if a format is newer than this program."""
+    if number > latest_format():
         raise StorageError(
-            f"{place} has format {version}, and this version reads up to {len(MIGRATIONS)}: upgrade cen-memory."
+            f"{place} has format {number}, and this version reads up to {latest_format()}: upgrade cen-memory."
         )
-    return [statement for step in MIGRATIONS[version:] for statement in step]
+
+
+async def migrate(session: Session, number: int) -> None:
+    """Take a database of this format through the steps that it lacks, in the caller's transaction."""
+    for step in MIGRATIONS[number:]:
+        for statement in step:
+            await session.run(statement)

@@ -13,7 +13,7 @@ import asyncpg
 
 from cen_core.errors import InputError, StorageError
 from cen_core.storage.database import BUSY_SECONDS, Session
-from cen_core.storage.migrations import MIGRATIONS, missing_steps
+from cen_core.storage.migrations import check_format, latest_format, migrate
 
 _HOST = r"(?:\[[^\]]*\]|[^@/?#:,\[\]]*)(?::\d{1,5})?"
 _URL = re.compile(rf"postgres(?:ql)?://(?:[^@/?#]*@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?#]*)?)(?:\?[^@#]*)?")
@@ -63,6 +63,11 @@ class Postgres:
                 self._ready = True
         return True
 
+    async def stored_format(self, session: Session) -> int:
+        [(number,)] = await session.run("SELECT version FROM cen_format")
+        check_format(self.place, number)
+        return int(number)
+
     def reading(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Session]:
         return self._session(_SNAPSHOT if snapshot else None)
 
@@ -81,11 +86,9 @@ class Postgres:
         await session.run("SELECT pg_advisory_xact_lock(?)", _MIGRATION_LOCK)
         if (await session.run("SELECT to_regclass('cen_format')"))[0][0] is None:
             await session.run("CREATE TABLE cen_format AS SELECT 0 AS version")
-        [(version,)] = await session.run("SELECT version FROM cen_format")
-        for statement in missing_steps(self.place, version):
-            await session.run(statement)
-        if version < len(MIGRATIONS):
-            await session.run("UPDATE cen_format SET version = ?", len(MIGRATIONS))
+        if (number := await self.stored_format(session)) < latest_format():
+            await migrate(session, number)
+            await session.run("UPDATE cen_format SET version = ?", latest_format())
 
     @asynccontextmanager
     async def _session(self, begin: str | None) -> AsyncIterator[Session]:

@@ -15,9 +15,17 @@ import aiosqlite
 from cen_core.errors import StorageError
 from cen_core.storage.database import BUSY_SECONDS, Session, VaultGoneError
 from cen_core.storage.log import slot_of
-from cen_core.storage.migrations import MIGRATIONS, missing_steps
+from cen_core.storage.migrations import check_format, latest_format, migrate
 
+# A commit outlasts a loss of power only with EXTRA under a rollback journal, and only with `fullfsync` on macOS.
+_PRAGMAS = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# SQLite's own words for these do not tell the cause.
+_LIKELY_CAUSES = {
+    sqlite3.SQLITE_IOERR: "The disk may be full, or past a quota.",
+    sqlite3.SQLITE_READONLY: "The file or its folder is read-only.",
+    sqlite3.SQLITE_CANTOPEN: "Its folder may be read-only, or too many files are open.",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +36,7 @@ def vault_path(home: Path, name: str) -> Path:
 
 
 def vault_paths(home: Path) -> list[Path]:
-    return sorted((home / "vaults").glob("*.db"))
+    return sorted((home / "vaults").glob("[!.]*.db"))  # macOS leaves a "._" file beside each on some drives.
 
 
 class SqliteFile:
@@ -54,13 +62,14 @@ class SqliteFile:
                 self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._db = await aiosqlite.connect(self._path, isolation_level=None, timeout=BUSY_SECONDS)
                 self._opened = self._path.stat()
-            version = await self._version()
-            if version == 0 and not create:
+            await self._refuse_if_foreign()
+            number = await self.stored_format(self)
+            if number == 0 and not create:
                 await self._disconnect()
                 return False
+            await self._db.executescript(_PRAGMAS)
             await self._set_journal()
-            await self._db.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
-            if version < len(MIGRATIONS):
+            if number < latest_format():
                 async with self._transaction("BEGIN IMMEDIATE"):
                     await self._migrate()
             if await self.run("SELECT 1 FROM cen_scrubs WHERE done < due"):
@@ -69,6 +78,11 @@ class SqliteFile:
                 except StorageError as error:  # On a full disk the vault must still open, if only to be deleted.
                     logger.warning("%s", error)
         return True
+
+    async def stored_format(self, session: Session) -> int:
+        [(number,)] = await session.run("PRAGMA user_version")
+        check_format(self._path, number)
+        return int(number)
 
     @asynccontextmanager
     async def reading(self, *, snapshot: bool = False) -> AsyncIterator[Session]:
@@ -166,22 +180,17 @@ class SqliteFile:
                     raise
                 await asyncio.sleep(0.02)
 
-    async def _version(self) -> int:
-        sql = """SELECT user_version, (SELECT count(*) FROM sqlite_master),
-                 (SELECT count(*) FROM sqlite_master WHERE name = 'cen_vaults') FROM pragma_user_version"""
-        [(version, tables, ours)] = await self.run(sql)
-        if tables and not ours:
+    async def _refuse_if_foreign(self) -> None:
+        names = {name for (name,) in await self.run("SELECT name FROM sqlite_master")}
+        if names and "cen_vaults" not in names:
             raise StorageError(f"{self._path} is a database, but not a vault. It was left as it is.")
-        missing_steps(self._path, version)
-        return int(version)
 
     async def _migrate(self) -> None:
-        version = await self._version()  # Another process may have migrated while this one waited for the lock.
-        if version == 0:
+        number = await self.stored_format(self)  # Another process may have migrated while this one waited for the lock.
+        if number == 0:
             await self.run("CREATE TABLE cen_scrubs AS SELECT 0 AS due, 0 AS done")
-        for statement in missing_steps(self._path, version):
-            await self.run(statement)
-        await self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        await migrate(self, number)
+        await self.run(f"PRAGMA user_version = {latest_format()}")
 
     @asynccontextmanager
     async def _using(self) -> AsyncIterator[None]:
@@ -189,11 +198,14 @@ class SqliteFile:
             try:
                 yield
             except (sqlite3.Error, OSError) as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+                if code in _DAMAGED:
                     raise StorageError(
                         f"{self._path} is damaged ({error}) and was left as it is. Move it away and restore a backup."
                     ) from error
-                raise StorageError(f"Cannot use {self._path}: {error}") from error
+                raise StorageError(
+                    f"Cannot use {self._path}: {error}. {_LIKELY_CAUSES.get(code, '')}".strip()
+                ) from error
 
     @asynccontextmanager
     async def _transaction(self, begin: str) -> AsyncIterator[None]:

@@ -11,15 +11,14 @@ from typing import NamedTuple
 
 from cen_core.errors import InputError, StorageError
 from cen_core.storage.audit import Fault, audit
-from cen_core.storage.backend import NAME, Backend, name_of, vaults_in
+from cen_core.storage.backend import Backend, name_of, vaults_in
 from cen_core.storage.cipher import Cipher, Plain, new_key
-from cen_core.storage.database import Session, VaultGoneError
-from cen_core.storage.keys import sync_folder
-from cen_core.storage.log import Log, VaultRow, add_rows, add_vault, find_vault, new_id, slot_of
+from cen_core.storage.database import NoVaultError, Session, VaultGoneError
+from cen_core.storage.files import flush_folder
+from cen_core.storage.log import NAME, PAIRING, Log, VaultRow, add_rows, add_vault, find_vault, new_id, slot_of
 from cen_core.storage.seam import SUBJECT_SIZE, Seam
 from cen_core.storage.sqlite import SqliteFile
 
-PAIRING = b"pairing"
 _PAGE = 200
 _PAGE_BYTES = 8 << 20
 
@@ -41,7 +40,7 @@ async def delete(backend: Backend, name: str) -> None:
                     return await _drop(session, vault)
     finally:
         await database.release()
-    raise InputError(f"There is no vault named {name!r}. `cen-memory vaults` lists them.")
+    raise NoVaultError(name)
 
 
 async def encrypt(backend: Backend, name: str) -> bool:
@@ -202,7 +201,7 @@ async def _new_file(path: Path) -> AsyncIterator[SqliteFile]:
             finally:
                 await file.release()
             await asyncio.to_thread(draft.rename, path)
-        sync_folder(path.parent)
+        flush_folder(path.parent)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
 

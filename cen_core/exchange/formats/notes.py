@@ -7,14 +7,14 @@ from itertools import chain, islice
 
 from cen_core.errors import InputError
 from cen_core.exchange.dates import read_time
-from cen_core.exchange.found import Found, Saying, Skip
+from cen_core.exchange.found import Found, Saying, Skip, legible
 from cen_core.exchange.options import Options
 from cen_core.exchange.sources import Source
 from cen_core.inputs import MAX_CONTENT
 
 _HEADER_LINES = 200
-_FIELD = r"([\w -]{1,40}?)\s*:(?:\s+(.*))?"
-_HEADING = r"(#{1,6})\s+(.*)"
+_FIELD = r"([\w -]{1,40}?)\s*:(?:\s++(.*))?"
+_HEADING = r"(#{1,6})\s++(.*)"
 _BOLD_HEADING = r"\*\*([^*]{1,80}?)[:：]?\*\*"
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+|\d{1,3}、"
 _FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
@@ -31,7 +31,7 @@ def read(source: Source, options: Options) -> Iterator[Found]:
 def read_lines(lines: Iterable[str], name: str, options: Options, *, is_plain: bool = False) -> Iterator[Found]:
     """Yield the facts of a note, dated by the nearest heading with a date, else its front matter, else its name."""
     note = _Note(name, options, is_plain)
-    rest: Iterator[str] = (line.rstrip() for line in lines)
+    rest: Iterator[str] = (legible(line).rstrip() for line in lines)
     ahead: list[str] = []
     while (line := ahead.pop(0) if ahead else next(rest, None)) is not None:
         if line == "---" and not note.fence:

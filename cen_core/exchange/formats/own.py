@@ -5,20 +5,17 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter
-
-from cen_core.atom import Atom, Mention
+from cen_core.atom import Mention
 from cen_core.clock import MINUTE
 from cen_core.errors import InputError
-from cen_core.exchange.dates import is_plausible
 from cen_core.exchange.formats.shapes import Objects
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.options import Options
+from cen_core.exchange.vetting import vetted
 from cen_core.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
-from cen_core.records import Record, Undo, decode, encode
+from cen_core.records import Record, Undo, encode
 
 HEADER = {"format": "cen-memory", "version": 1}
 
@@ -46,50 +43,27 @@ def read(objects: Objects, options: Options) -> Iterator[Found]:
         else:
             try:
                 yield _record(found.fields)
-            except (ValueError, KeyError, TypeError) as error:
-                cause = f"no or unknown {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
-                yield Skip("a record that cannot be read", f"{found.where}: {cause}", faulty=True)
+            except ValueError as error:
+                yield Skip("a record that cannot be read", f"{found.where}: {error}", faulty=True)
 
 
 def _record(fields: dict[str, Any]) -> Record:
-    """Return the record, checked in full: a log is only appended to, so a bad one would stay for good."""
-    clock = int(_checked("clock", int, fields.pop("clock")))
-    if not 0 < clock < (time.time() + _CLOCK_SKEW) * 1e6:
-        raise ValueError("`clock` is not in the past")
+    """Return the record, if it is one that a caller could have brought about."""
     if fields.get("type") == "mention":
-        speaker, content = _checked("speaker", str | None, fields.pop("speaker", None)), fields.pop("content")
-        fields["atom"] = fields.pop("kind"), speaker, _checked("content", str, content)
-        _checked("tags", list[str], fields.get("tags", []))
-    record = decode(json.dumps(fields).encode(), clock)
+        fields["atom"] = [fields.pop(name, None) for name in ("kind", "speaker", "content")]
+        if not isinstance(fields.get("tags", []), list):
+            raise ValueError("`tags` has the wrong type")
+    record = vetted(json.dumps(fields).encode(), 0)
+    if not 0 < record.clock < (time.time() + _CLOCK_SKEW) * 1e6:
+        raise ValueError("`clock` is missing, or not in the past")
     if isinstance(record, Undo):
         raise ValueError("an export holds no undo")
-    checked = {
-        field.name: _checked(field.name, field.type, getattr(record, field.name))
-        for field in dataclasses.fields(record)
-        if field.type is not Atom
-    }
-    record = dataclasses.replace(record, **checked)
+    for name, least in (("confidence", 0), ("probability", 0), ("value", -1)):
+        if not least <= getattr(record, name, 0) <= 1:
+            raise ValueError(f"`{name}` is out of range")
     if isinstance(record, Mention):
         _check_mention(record)
-    encode(record)  # It raises at half a character.
     return record
-
-
-def _checked(name: str, kind: Any, value: Any) -> Any:
-    try:
-        value = _adapter(kind).validate_python(value)
-    except ValueError:
-        raise ValueError(f"`{name}` has the wrong type") from None
-    if name in ("time", "expires") and value is not None and not is_plausible(value):
-        raise ValueError(f"`{name}` is not a time in Unix seconds")
-    if name in ("confidence", "probability", "value") and not -(name == "value") <= value <= 1:
-        raise ValueError(f"`{name}` is out of range")
-    return value
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind, config=ConfigDict(allow_inf_nan=False))
 
 
 def _check_mention(mention: Mention) -> None:

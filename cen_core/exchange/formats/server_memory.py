@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from cen_core.exchange.formats.shapes import Objects, Shape, each
-from cen_core.exchange.found import Found, Saying, Skip, Tie
+from cen_core.exchange.found import Found, Saying, Skip, Tie, plain
 from cen_core.exchange.options import Options
 
 DESCRIBES = "describes"
@@ -29,7 +29,7 @@ def read(objects: Objects, options: Options) -> Iterator[Found]:
     relations: list[_Item] = []
 
     def found_in(item: _Item) -> Iterator[Found]:
-        if name := item.name.strip():
+        if name := plain(item.name):
             entity = entities[name] = _fact(f"{name} ({item.entity_type})" if item.entity_type else name)
             yield entity
             for observation in filter(str.strip, item.observations):
@@ -42,7 +42,7 @@ def read(objects: Objects, options: Options) -> Iterator[Found]:
 
     yield from each(objects, _Item, found_in, options)
     for relation in relations:
-        names = relation.source.strip(), relation.to.strip()
+        names = plain(relation.source), plain(relation.to)
         for name in names:
             if name not in entities:
                 yield entities.setdefault(name, _fact(name))

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from urllib.parse import quote
 
 from cen_core.errors import InputError
 from cen_core.exchange.formats.rows import Row, describe, find_columns, read_rows, require_columns
@@ -16,7 +17,8 @@ MAGIC = b"SQLite format 3\0"
 def read(source: Source, options: Options) -> Iterator[Found]:
     if source.path is None:
         raise InputError("A database cannot be read inside a zip: unpack it first.")
-    uri = f"{source.path.resolve().as_uri()}?mode=ro"
+    # Not `as_uri`, which gives a Windows network path a host that SQLite refuses.
+    uri = f"file:{quote(bytes(source.path.resolve()))}?mode=ro"
     try:
         with closing(sqlite3.connect(uri, uri=True)) as database:
             database.execute("PRAGMA query_only = ON")
@@ -36,7 +38,7 @@ def read(source: Source, options: Options) -> Iterator[Found]:
 
 def _only_table(database: sqlite3.Connection, options: Options) -> str:
     tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-    if {"vault", "records", "derived"} <= set(tables):
+    if "cen_records" in tables:
         raise InputError("It is a vault of cen-memory: restore it, or export it and import that.")
     # A virtual table is an index of another, or needs an extension.
     virtual = tuple(

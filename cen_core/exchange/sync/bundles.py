@@ -12,8 +12,8 @@ from cen_core.clock import DAY
 from cen_core.errors import StorageError
 from cen_core.storage.chain import Row, Run
 from cen_core.storage.cipher import Keyed, derive
-from cen_core.storage.keys import sync_folder
-from cen_core.storage.migrations import MIGRATIONS, missing_steps
+from cen_core.storage.files import flush_folder
+from cen_core.storage.migrations import check_format, latest_format
 
 MAX_BUNDLE = 64 << 20
 _LABEL = b"cen-memory bundle"
@@ -54,7 +54,8 @@ class Shelf:
         known, waiting = {}, 0
         for path in sorted(self.path.iterdir()) if self.path.exists() else ():
             try:
-                if path.suffix != ".bundle" or not path.is_file():
+                # On a USB stick, macOS leaves a "._" file beside each.
+                if path.suffix != ".bundle" or path.name.startswith("._") or not path.is_file():
                     continue
                 status = path.stat()
             except FileNotFoundError:
@@ -77,13 +78,13 @@ class Shelf:
             with path.open("rb") as file:
                 size = os.fstat(file.fileno()).st_size
                 content = json.loads(self._cipher.open(file.read(size if size <= MAX_BUNDLE else 0), _LABEL))
-            missing_steps(path, content["format"])
+            check_format(path, content["format"])
             return [Run(base64.b64decode(key), [_row(*row) for row in rows]) for key, *rows in content["runs"] if rows]
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
+        except (FileNotFoundError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
             return None
 
     def write(self, runs: Sequence[Run]) -> Bundle:
-        content = {"format": len(MIGRATIONS), "runs": [(run.public_key, *run.rows) for run in runs]}
+        content = {"format": latest_format(), "runs": [(run.public_key, *run.rows) for run in runs]}
         text = json.dumps(content, separators=(",", ":"), default=lambda value: base64.b64encode(value).decode())
         sealed = self._cipher.seal(text.encode(), _LABEL)
         if len(sealed) > MAX_BUNDLE:
@@ -98,7 +99,7 @@ class Shelf:
         except OSError:
             path.unlink(missing_ok=True)
             raise
-        sync_folder(self.path)
+        flush_folder(self.path)
         bundle = _bundle(path, len(sealed), runs)
         self._known[path] = (bundle.size, path.stat().st_mtime_ns), bundle
         return bundle

@@ -6,9 +6,8 @@ import re
 import unicodedata
 
 from cen_core.errors import InputError, StorageError
-from cen_core.storage.log import VaultRow
+from cen_core.storage.log import PAIRING, VaultRow
 from cen_core.storage.seam import Seam
-from cen_core.storage.transfer import PAIRING
 
 KEY_SIZE = 22
 _CHECK_SIZE = 3

@@ -14,6 +14,7 @@ from cen_core.exchange.sync import plan
 from cen_core.exchange.sync.bundles import Bundle, Shelf
 from cen_core.exchange.sync.erasures import carry_out
 from cen_core.exchange.sync.pairing import pairing_key
+from cen_core.exchange.vetting import vetted
 from cen_core.records import decode
 from cen_core.storage.audit import checked_runs
 from cen_core.storage.chain import SALT_SIZE, Run, is_intact
@@ -23,6 +24,8 @@ from cen_core.storage.seam import Seam
 _BUNDLE_BYTES = 4 << 20
 _ROW_BYTES = 200
 _SPAN = 5000
+_LARGEST = 2**57
+"""Of a header's numbers. As a clock it is in the year 6536, and leaves room for the clocks that must follow it."""
 
 
 class CloneError(StorageError):
@@ -40,10 +43,10 @@ class Outcome:
     others: int = 0
     """How many other writers the folder has runs of."""
     refused: list[str] = field(default_factory=list)
-    """Bundles that were sealed with the right key, but hold records that their writer did not sign."""
+    """Bundles that were sealed with the right key, but hold malformed or forged records."""
 
     def refusals(self) -> list[str]:
-        return [f"{path} holds records that their writer did not sign. Remove it." for path in self.refused]
+        return [f"{path} holds malformed or forged records. Remove it." for path in self.refused]
 
 
 class Syncer:
@@ -174,7 +177,10 @@ def _is_sound(run: Run) -> bool:
     try:
         for row in run.rows:
             if row.payload is not None:
-                decode(row.payload[SALT_SIZE:], row.clock)
-    except (ValueError, KeyError, TypeError):
+                payload = row.payload[SALT_SIZE:]
+                if vetted(payload, row.clock) != decode(payload, row.clock):  # It is stored as it came.
+                    return False
+    except ValueError:
         return False
-    return run.is_signed() and all(map(is_intact, run.rows))
+    in_range = all(0 < number < _LARGEST for row in run.rows for number in (row.sequence, row.clock))
+    return in_range and run.is_signed() and all(map(is_intact, run.rows))

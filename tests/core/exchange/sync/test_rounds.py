@@ -222,7 +222,7 @@ async def test_a_newer_version_s_bundle_is_refused_and_kept(device, monkeypatch)
     one, two = await device("a"), await device("b")
     await one.vault.store("From the future")
     with monkeypatch.context() as patch:
-        patch.setattr(bundles, "MIGRATIONS", range(99))
+        patch.setattr(bundles, "latest_format", lambda: 99)
         await one.sync()
     with pytest.raises(StorageError, match=r"format 99.*upgrade"):
         await two.hear(one)
