@@ -1,7 +1,6 @@
 """Dates and times as files spell them. One that could mean two days is never guessed."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta, tzinfo
 
@@ -9,6 +8,7 @@ from dateutil import parser
 
 from cen_core.errors import InputError
 from cen_core.exchange.options import DateOrder
+from cen_core.language.forms import normalize
 
 _NONE = frozenset({"", "-", "n/a", "na", "nan", "nat", "none", "null", "unknown", "#n/a"})
 _IN_DIGITS = r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)"
@@ -29,7 +29,7 @@ _EARLIEST, _LATEST = -30_610_224_000, 221_845_392_000  # The years 1000 and 9000
 
 def read_time(value: object, zone: tzinfo, order: DateOrder | None = None) -> float | None:
     """Return Unix seconds, or None for an empty value. Raise ValueError, which quotes it, if it is no certain time."""
-    text = unicodedata.normalize("NFKC", str(value)).strip().replace("\u2212", "-")
+    text = normalize("NFKC", str(value)).strip().replace("\u2212", "-")
     if text.lower() in _NONE:
         return None
     try:
@@ -55,7 +55,7 @@ def infer_order(values: Iterable[object]) -> DateOrder | None:
     """Return the only order in which all of a column's dates like 03/04/2026 exist, or None if there is no such one."""
     possible = set(DateOrder)
     for value in values:
-        if digits := re.search(_IN_DIGITS, unicodedata.normalize("NFKC", str(value))):
+        if digits := re.search(_IN_DIGITS, normalize("NFKC", str(value))):
             possible &= _readings(digits).keys() or possible
     return possible.pop() if len(possible) == 1 else None
 

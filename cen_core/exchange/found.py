@@ -1,10 +1,10 @@
 """What a reader finds in a file."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 from cen_core.atom import Kind, digest
+from cen_core.language.forms import normalize
 from cen_core.records import Record
 
 # Colour codes, control characters, and halves of a character, which chat exports hold where a reply was cut off.
@@ -13,7 +13,7 @@ _NOT_TEXT = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]"
 
 def plain(text: str) -> str:
     """Return the text without the traces of the program that saved it, so that it is the same from any."""
-    return unicodedata.normalize("NFC", legible(text).replace("\r\n", "\n")).strip()
+    return normalize("NFC", legible(text).replace("\r\n", "\n")).strip()
 
 
 def legible(text: str) -> str:

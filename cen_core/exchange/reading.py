@@ -1,7 +1,5 @@
 """Recognises the format of a file, and hands it to its reader."""
 
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
 
@@ -24,7 +22,7 @@ from cen_core.exchange.formats.shapes import Objects, bare
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.jsonstream import objects
 from cen_core.exchange.options import Format, Options
-from cen_core.exchange.sources import CSV_SUFFIXES, JSON_SUFFIXES, NOTE_SUFFIXES, Source
+from cen_core.exchange.sources import CSV_SUFFIXES, JSON_SUFFIXES, NOTE_SUFFIXES, ZIP_FAULTS, Source
 from cen_core.inputs import MAX_NAME
 
 _RECOGNISED_WITHIN = 1000
@@ -90,7 +88,7 @@ def read(source: Source, options: Options) -> Iterator[Format | Found]:
             f"It is not text in {options.encoding.removesuffix('-sig')}. Name its encoding, such as --encoding gb18030"
             " (Chinese Windows), cp1252 (Western Windows) or utf-16."
         ) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except ZIP_FAULTS as error:
         raise InputError(f"The zip is damaged; download it again ({error}).") from error
     except OSError as error:
         raise InputError(f"It cannot be read: {error.strerror}.") from error

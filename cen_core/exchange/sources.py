@@ -4,6 +4,7 @@ import io
 import os
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +21,9 @@ MAX_PIECE = 32_000_000
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 CSV_SUFFIXES = (".csv", ".tsv", ".tab")
 NOTE_SUFFIXES = (".md", ".markdown", ".txt", ".text")
+
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
+"""What `zipfile` raises for a damaged archive."""
 
 # The last two are Claude Code's, beside its transcripts.
 _IGNORED_FOLDERS = frozenset({"__MACOSX", "node_modules", "subagents", "tool-results"})
@@ -78,7 +82,7 @@ def open_sources(path: Path) -> Iterator[list[Source]]:
                 sources = _members(stack.enter_context(zipfile.ZipFile(path)), path)
             else:
                 sources = [Source.of_file(path)]
-        except zipfile.BadZipFile as error:
+        except ZIP_FAULTS as error:
             raise InputError(f"{path} is not a whole zip file; download it again ({error}).") from error
         except OSError as error:
             raise InputError(f"Cannot read {error.filename or path}: {error.strerror}.") from error

@@ -15,12 +15,7 @@ _EARLIEST, _LATEST = -62_104_060_800, 253_339_228_800
 
 def vetted(payload: bytes, clock: int) -> Record:
     """Return the record with each field in its own type. Raise ValueError, which names the field, if it is none."""
-    try:
-        record = decode(payload, _checked("clock", int, clock))
-    except KeyError as error:
-        raise ValueError(f"no or unknown {error}") from None
-    except (TypeError, AttributeError, IndexError, RecursionError):
-        raise ValueError("a field is missing, unknown or of the wrong type") from None
+    record = _decoded(payload, clock)
     if isinstance(record, Mention):
         _checked("speaker", str | None, record.atom.speaker)
         _checked("content", str, record.atom.content)
@@ -30,8 +25,16 @@ def vetted(payload: bytes, clock: int) -> Record:
         if field.type is not Atom
     }
     record = dataclasses.replace(record, **checked)
-    encode(record)  # It raises at half a character.
-    return record
+    return _decoded(encode(record), record.clock)  # Not all can be stored and read again: half a character, say.
+
+
+def _decoded(payload: bytes, clock: int) -> Record:
+    try:
+        return decode(payload, clock)
+    except KeyError as error:
+        raise ValueError(f"no or unknown {error}") from None
+    except (TypeError, AttributeError, IndexError, RecursionError):
+        raise ValueError("a field is missing, empty, unknown or of the wrong type") from None
 
 
 def _checked(name: str, kind: Any, value: Any) -> Any:

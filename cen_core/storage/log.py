@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from cen_core.errors import StorageError
 from cen_core.storage.chain import Body, Head, Row, Writer, digests_in, receipt_bodies, receipt_body
 from cen_core.storage.cipher import derive, new_key
 from cen_core.storage.database import Database, Session, VaultGoneError
@@ -20,6 +21,7 @@ NAME, PAIRING = b"name", b"pairing"
 _T = TypeVar("_T")
 _PER_QUERY = 500
 _NEWER = "SELECT 1 FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL LIMIT 1"
+_BARE = "SELECT count(*) FROM cen_records WHERE vault = ? AND position > ? AND position <= ? AND payload IS NULL"
 
 
 class VaultRow(NamedTuple):
@@ -108,19 +110,26 @@ class Log:
         return True
 
     async def read(self, after: int, limit: int) -> Page:
-        """Return up to `limit` entries past position `after`, leaving out the erased ones."""
+        """Return up to `limit` entries past position `after`, leaving out the erased ones and no other."""
         # One statement, so that the count of erasures and the entries come from the same moment.
-        sql = """SELECT page.*, erasures FROM cen_vaults LEFT JOIN (
+        sql = """SELECT page.*, erasures, cen_vaults.position FROM cen_vaults LEFT JOIN (
                      SELECT position, clock, digest, payload FROM cen_records
                      WHERE vault = ? AND position > ? AND payload IS NOT NULL ORDER BY position LIMIT ?
                  ) AS page ON true WHERE id = ? ORDER BY page.position"""
         async with self.database.reading() as session:
-            rows = await session.run(sql, self._id, after, limit, self._id)
-            if rows and rows[0][0] is not None:  # A newer version may have written them.
-                await self.database.stored_format(session)
-        if not rows:
-            raise VaultGoneError
-        return Page([Entry(*row[:4]) for row in rows if row[0] is not None], rows[0][4])
+            if rows := await session.run(sql, self._id, after, limit, self._id):
+                entries, (erasures, end) = [Entry(*row[:4]) for row in rows if row[0] is not None], rows[0][4:]
+                if entries:  # A newer version may have written them.
+                    await self.database.stored_format(session)
+                last = entries[-1].position if len(entries) == limit else end
+                skipped = last - after - len(entries)
+                if skipped <= 0 or skipped <= (await session.run(_BARE, self._id, after, last))[0][0]:
+                    return Page(entries, erasures)
+            await self.current(session)  # Raises if the vault is gone, and not damaged.
+        raise StorageError(
+            f"The vault in {self.database.place} is damaged: records are missing. It was left as it is."
+            " `cen-memory audit` lists all damage."
+        )
 
     async def erase(
         self, positions: Sequence[int], bodies: Sequence[Body], prefixes: Sequence[bytes], seen: int

@@ -22,9 +22,9 @@ _PRAGMAS = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_del
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # SQLite's own words for these do not tell the cause.
 _LIKELY_CAUSES = {
-    sqlite3.SQLITE_IOERR: "The disk may be full, or past a quota.",
-    sqlite3.SQLITE_READONLY: "The file or its folder is read-only.",
-    sqlite3.SQLITE_CANTOPEN: "Its folder may be read-only, or too many files are open.",
+    sqlite3.SQLITE_IOERR: " The disk may be full, or past a quota.",
+    sqlite3.SQLITE_READONLY: " The file or its folder is read-only.",
+    sqlite3.SQLITE_CANTOPEN: " Its folder may be read-only, or too many files are open.",
 }
 
 logger = logging.getLogger(__name__)
@@ -117,7 +117,12 @@ class SqliteFile:
                 await self._disconnect()
 
     async def run(self, sql: str, *values: object) -> list[Any]:
-        return list(await self._db.execute_fetchall(sql, values))
+        try:
+            return list(await self._db.execute_fetchall(sql, values))
+        except UnicodeDecodeError:  # SQLite's complaint quotes a damaged schema.
+            error = sqlite3.DatabaseError("malformed database schema")
+            error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+            raise error from None
 
     async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         await self._db.executemany(sql, rows)
@@ -203,9 +208,7 @@ class SqliteFile:
                     raise StorageError(
                         f"{self._path} is damaged ({error}) and was left as it is. Move it away and restore a backup."
                     ) from error
-                raise StorageError(
-                    f"Cannot use {self._path}: {error}. {_LIKELY_CAUSES.get(code, '')}".strip()
-                ) from error
+                raise StorageError(f"Cannot use {self._path}: {error}.{_LIKELY_CAUSES.get(code, '')}") from error
 
     @asynccontextmanager
     async def _transaction(self, begin: str) -> AsyncIterator[None]:

@@ -12,6 +12,8 @@ from cen_core.language.times.periods import DAY, Clock, Period
 _AFFIX_REACH = 48
 _TENSE_REACH = 120
 _MOST_INNER_AFFIXES = 3
+_NEARLY_A_YEAR = 275
+"""Days. A date that was last so long ago is, in a sentence with no tense, the one that is coming."""
 _SENTENCE_END = r"[.!?;](?: |\Z)|[。!?;\n]"
 _CLAUSE_END = rf"{_SENTENCE_END}|,|\b(?:and|but|because|so|that|which)\b"
 
@@ -57,8 +59,8 @@ def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhras
     """The time phrases of a text, in order and without overlaps, as whole days in the zone of `now`.
 
     With `past`, as for a query, "on Friday" is the latest Friday that is not after `now`. Without it, as for a
-    memory's own text, it is the coming one if the sentence speaks of the future. Durations, recurring times and
-    impossible dates give no phrase. Never raises.
+    memory's own text, it is the coming one if the sentence speaks of the future, and so is a date in the next three
+    months unless it speaks of the past. Durations, recurring times and impossible dates give no phrase. Never raises.
     """
     grammars = (ENGLISH,) if text.isascii() else (CHINESE, ENGLISH)
     text, places = _single_spaced(text if text.isascii() else text.translate(_FOLDED))
@@ -143,27 +145,30 @@ def _checked(resolve: Callable[[Clock], Period | None], clock: Clock) -> Period 
 
 
 def _read_core(core: Core, match: Match, grammar: Grammar, clock: Clock) -> _Reading | None:
-    if not clock.asking:
-        clock = replace(clock, ahead=_looks_ahead(match.string, match.start(), match.end(), grammar))
-
     def resolve(clock: Clock) -> Period | None:
         return core.resolve(match, clock)
 
+    if not clock.asking:
+        ahead = _looks_ahead(match.string, match.start(), match.end(), grammar)
+        if ahead is None:
+            latest = _checked(resolve, clock)
+            ahead = bool(latest and latest.floating and (clock.today - latest.since).days > _NEARLY_A_YEAR)
+        clock = replace(clock, ahead=ahead)
     period = _checked(resolve, clock)
     return _Reading(match.start(), match.end(), period, core.needs, resolve, clock) if period else None
 
 
-def _looks_ahead(text: str, start: int, end: int, grammar: Grammar) -> bool:
-    """Whether the phrase's clause, or failing a cue there its sentence, speaks of the future and not of the past."""
+def _looks_ahead(text: str, start: int, end: int, grammar: Grammar) -> bool | None:
+    """Whether the phrase's clause, or failing a cue there its sentence, speaks of the future. None without a cue."""
     for boundary in (_CLAUSE_END, _SENTENCE_END):
         lead = compiled(boundary).split(text[max(0, start - _TENSE_REACH) : start])[-1]
         rest = compiled(boundary).split(text[end : end + _TENSE_REACH], maxsplit=1)[0]
-        words = f"{lead} {rest}"
+        words = lead + LEFT + rest
         if compiled(grammar.coming).search(words):
             return True
         if compiled(grammar.gone).search(words):
             return False
-    return False
+    return None
 
 
 def _grow(text: str, reading: _Reading, grammar: Grammar) -> _Reading:

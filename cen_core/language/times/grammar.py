@@ -70,7 +70,7 @@ class Grammar:
     decoys: str
     """Words that look like a time and are none, or no single one ("every Monday")."""
     coming: str
-    """Cues that a clause is about the future."""
+    """Cues that a clause is about the future. LEFT stands for the phrase."""
     gone: str
     """Cues that a clause is about the past."""
 

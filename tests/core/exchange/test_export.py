@@ -88,6 +88,12 @@ async def test_a_record_that_was_edited_wrongly_never_reaches_the_log(engine, da
     assert (report.added, report.skipped["a record that cannot be read"].count) == (1, 1)
 
 
+async def test_a_record_that_could_not_be_read_back_never_reaches_the_log(engine):
+    lines = [*(await text_of(engine)).split("\n")[:2], '{"type":"tombstone","mentions":[],"clock":1}']
+    report = await load(engine, "\n".join(lines), "copy")
+    assert (report.added, report.skipped["a record that cannot be read"].count) == (1, 1)
+
+
 async def test_markdown_shows_a_memory_as_the_text_that_it_is(engine):
     text = await text_of(engine, ExportFormat.MARKDOWN)
     inlines = [token.children for token in MarkdownIt().parse(text) if token.type == "inline"]

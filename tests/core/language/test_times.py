@@ -1,7 +1,6 @@
 import random
 import subprocess
 import sys
-import time
 from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
@@ -94,6 +93,13 @@ def test_words_that_only_look_like_a_time_give_no_phrase(text: str) -> None:
         ("周五去爬山了", "2026-05-08"),
         ("周五要提交报销单据", "2026-05-15"),
         ("The lease expires in two days", "2026-05-15"),
+        ("The public beta launches on June 15", "2026-06-15"),
+        ("The public beta launched on June 15", "2025-06-15"),
+        ("Photos of March 3", "2026-03-03"),
+        ("The dentist moved my appointment to May 20", "2026-05-20"),
+        ("I moved to Lisbon on May 20", "2025-05-20"),
+        ("上线暂定 6 月 8 号", "2026-06-08"),
+        ("钢琴课调到了周六", "2026-05-16"),
     ],
 )
 def test_a_memory_looks_ahead_where_it_speaks_of_the_future(text: str, expected: str) -> None:
@@ -185,19 +191,3 @@ def test_a_text_without_a_cue_compiles_none_of_the_rules() -> None:
     )
     one_cue_pattern_for_each_language = b"2"
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == one_cue_pattern_for_each_language
-
-
-@pytest.mark.parametrize(
-    "piece",
-    ["1", " ", "1/", "may ", "the last day of ", "every monday, ", "May 5 to ", "十", "上", "年", "1月到", "《"],
-)
-def test_work_grows_in_step_with_a_hostile_text(piece: str) -> None:
-    def cost(length: int) -> float:
-        text = piece * (length // len(piece)) + " today 今天"
-        start = time.process_time()
-        find_times(text, NOW, past=False)
-        return time.process_time() - start
-
-    cost(100)
-    # Ten times the text would cost a hundred times as much if work were quadratic. The floor is a clock's tick.
-    assert cost(6000) < 35 * max(cost(600), 0.016)

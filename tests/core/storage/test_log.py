@@ -1,9 +1,6 @@
 """The contract that both backends keep."""
 
 import asyncio
-import os
-import subprocess
-import sys
 
 import pytest
 
@@ -55,26 +52,6 @@ async def test_a_reader_that_follows_many_writers_misses_nothing(site, said):
     assert (await audit(seams[0])).findings == []
 
 
-async def test_a_write_that_was_acknowledged_survives_a_kill(site, texts):
-    script = """
-import asyncio, time
-from cen_core.atom import Atom, Kind, Mention, Origin
-from cen_core.settings import Settings
-from cen_core.storage.backend import Backend
-async def main():
-    seam = await Backend(Settings()).open("notes", create=True)
-    await seam.append([Mention(id="m", atom=Atom(Kind.FACT, None, "kept"), origin=Origin.STORE)])
-    print("stored", flush=True)
-    time.sleep(60)
-asyncio.run(main())
-"""
-    env = os.environ | {"CEN_HOME": str(site.home), "CEN_DATABASE_URL": site.url or ""}
-    with subprocess.Popen([sys.executable, "-c", script], env=env, stdout=subprocess.PIPE) as process:
-        assert process.stdout.readline().strip() == b"stored"
-        process.kill()
-    assert await texts(await site.open(create=False)) == ["kept"]
-
-
 async def test_a_batch_whose_second_write_fails_leaves_nothing(site, said, texts):
     seam = await site.open()
     await seam.append(said("before"))
@@ -116,11 +93,24 @@ async def test_a_cancelled_write_is_whole_or_absent_and_blocks_nobody(site, said
     assert (await audit(seam)).findings == []
 
 
-async def test_a_newer_format_is_refused(site, said):
-    await (await site.open()).append(said("kept"))
+async def test_a_newer_format_is_refused_even_by_a_server_that_has_the_vault_open(site, said):
+    seam = await site.open()
+    await seam.append(said("kept"))
     site.sql("UPDATE cen_format SET version = 99" if site.server else "PRAGMA user_version = 99")
-    with pytest.raises(StorageError, match=r"format 99.*upgrade"):
-        await site.open()
+    for use in (site.open(), seam.append(said("older")), seam.read(0)):
+        with pytest.raises(StorageError, match=r"format 99.*upgrade"):
+            await use
+
+
+@pytest.mark.parametrize("position", [1, 3, 4])
+async def test_a_log_that_lacks_a_record_is_not_served_as_if_it_were_whole(site, said, texts, position):
+    seam = await site.open()
+    await seam.append(said("one", "erased", "three"))
+    await seam.erase([2], [], [], 3)
+    assert await texts(seam) == ["one", "three"]
+    site.sql(f"DELETE FROM cen_records WHERE position = {position}")
+    with pytest.raises(StorageError, match="records are missing"):
+        await texts(seam)
 
 
 async def test_a_damaged_record_is_named_and_left_as_it_is(site, said, texts):

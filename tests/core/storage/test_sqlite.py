@@ -1,3 +1,4 @@
+import asyncio
 import sqlite3
 from contextlib import closing
 
@@ -8,7 +9,10 @@ from cen_core.storage import transfer
 from cen_core.storage.sqlite import SqliteFile, vault_path, vault_paths
 
 
-@pytest.mark.parametrize("damage", [lambda content: b"garbage " * 900, lambda content: content[:9000]])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda content: b"garbage " * 900, lambda content: content.replace(b"CREATE TABLE", b"CREATE \xd4ABLE")],
+)
 async def test_a_corrupt_file_is_named_and_never_overwritten(files, said, damage):
     backend, path = files.backend(), vault_path(files.home, "notes")
     for name in ("notes", "other"):
@@ -20,6 +24,27 @@ async def test_a_corrupt_file_is_named_and_never_overwritten(files, said, damage
     summaries, failures = await backend.survey()
     assert ([summary.name for summary in summaries], len(failures)) == (["other"], 1)
     assert path.read_bytes() == damaged
+
+
+async def test_a_vault_that_its_index_has_lost_is_named_and_not_sought_forever(files, said, texts):
+    async with files.backend().using("notes", create=True) as seam:
+        await seam.append(said("kept"))
+    with closing(sqlite3.connect(path := vault_path(files.home, "notes"))) as connection:
+        [(page, size)] = connection.execute(
+            "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name LIKE '%index_cen_vaults_1'"
+        )
+    content = bytearray(path.read_bytes())
+    content[page * size - 1] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(StorageError, match="is damaged"):
+        await asyncio.wait_for(texts(await files.open()), 30)
+
+
+async def test_what_macos_leaves_beside_a_file_is_no_vault(files):
+    await files.open()
+    path = vault_path(files.home, "notes")
+    path.with_name(f"._{path.name}").write_bytes(b"\0\5\x16\7" * 1024)
+    assert await files.backend().names() == ["notes"]
 
 
 async def test_another_program_s_database_is_left_alone(files):

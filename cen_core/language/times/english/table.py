@@ -346,7 +346,8 @@ ENGLISH = Grammar(
         r"\b(?:will|won't|shall|gonna|(?<!was )(?<!were )(?:going to|planning)|plans? (?:to|on)|about to|intends? to|"
         r"(?:hope|want|need|have|has|hoping)s? to|(?<!was )(?:due|scheduled)|upcoming|looking forward|can't wait|"
         r"let's|remind me|see you|must|starts|begins|expires|leaves|arrives|(?:is|are) (?:on|in|at|due))\b|'ll\b|"
-        r"(?:\b(?:am|is|are)|'m|'re) (?:go|fly|leav|mov|com|start|meet|visit|travell?|head|host|hav|tak|gett)ing\b"
+        r"(?:\b(?:am|is|are)|'m|'re) (?:go|fly|leav|mov|com|start|meet|visit|travell?|head|host|hav|tak|gett)ing\b|"
+        rf"\b(?:mov|push|postpon|reschedul|delay|extend|shift)(?:e[ds]?|ing)?\b.{{0,60}} (?:to|until) (?:the )?{LEFT}"
     ),
     gone=r"\b(?:was|were|had|did|went|got|saw|met|took|made|came|left|bought|ran|since|[a-z]{2,12}[a-df-z]ed)\b",
 )

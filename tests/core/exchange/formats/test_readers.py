@@ -196,6 +196,28 @@ def test_plain_json_objects_are_read_as_a_table(tmp_path):
     assert said(read(tmp_path / "a.json", [{"role": "system", "content": "Be brief."}, *rows])) == TURNS
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("notes.txt", "neighbour.", "\x1b[32mneighbour.\x1b[0m\0"),
+        ("server-memory.jsonl", '"name":"Ann_Lee', '"name":"Ann_Lee\\u0000'),
+    ],
+)
+def test_colour_codes_and_padding_change_nothing(tmp_path, name, old, new):
+    text = (SAMPLES / name).read_text(encoding="utf-8")
+    assert old in text
+    (tmp_path / name).write_text(text.replace(old, new), encoding="utf-8")
+    assert said(read(tmp_path / name)) == said(read(SAMPLES / name))
+
+
+async def test_a_vault_s_own_file_is_not_read_as_a_table(make_engine, home):
+    engine = make_engine(embedder="off", judge="off")
+    await engine.vault().store("The tea is marigold")
+    await engine.close()
+    with pytest.raises(InputError, match="It is a vault of cen-memory"):
+        read(*home.glob("vaults/*.db"))
+
+
 def test_a_database_is_read_by_its_columns_by_flags_or_by_a_query(tmp_path):
     path = tmp_path / "old #1.vault"
     with closing(sqlite3.connect(path)) as database, database:
