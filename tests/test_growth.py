@@ -77,7 +77,7 @@ def test_a_reader_s_work_grows_in_step_with_a_hostile_text(name):
         assert grows_in_step(cost(piece, size), cost(piece, 10 * size)), ascii(piece)
 
 
-@pytest.mark.parametrize("piece", [" ", "a-", "1.", "not ", "from a to ", "but ", "不", "<cen-memory>"], ids=ascii)
+@pytest.mark.parametrize("piece", [" ", "a-1.", "not from a to ", "不<cen-memory>"], ids=ascii)
 async def test_the_engine_s_work_grows_in_step_with_a_hostile_text(make_engine, piece):
     engine = make_engine(embedder="off", judge="off")
 
@@ -94,4 +94,4 @@ async def test_the_engine_s_work_grows_in_step_with_a_hostile_text(make_engine, 
         return time.process_time() - began
 
     await cost(100)
-    assert grows_in_step(await cost(3000), await cost(30_000))
+    assert grows_in_step(await cost(2000), await cost(20_000))

@@ -1,7 +1,6 @@
 """What is done to a vault as a whole: delete, encrypt, back up, restore, move, and change its master key."""
 
 import asyncio
-import tempfile
 from bisect import bisect
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -191,9 +190,10 @@ async def _new_file(path: Path) -> AsyncIterator[SqliteFile]:
     try:
         if await asyncio.to_thread(path.exists):
             raise InputError(f"{path} exists. Name a new file.")
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".cen-backup-") as folder:
-            draft = Path(folder, path.name)
-            await asyncio.to_thread(draft.touch, 0o600)
+        # Not `tempfile`: on Windows it tries name after name, for hours, in a folder that may not be written.
+        draft = path.with_name(f".cen-backup-{new_id():x}")
+        await asyncio.to_thread(draft.touch, 0o600, exist_ok=False)
+        try:
             file = SqliteFile(draft, wal=False)
             try:
                 await file.connect(create=True)
@@ -201,6 +201,8 @@ async def _new_file(path: Path) -> AsyncIterator[SqliteFile]:
             finally:
                 await file.release()
             await asyncio.to_thread(draft.rename, path)
+        finally:
+            draft.unlink(missing_ok=True)
         flush_folder(path.parent)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}.") from error

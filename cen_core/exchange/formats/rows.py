@@ -9,6 +9,7 @@ from cen_core.errors import InputError
 from cen_core.exchange.dates import infer_order, read_time
 from cen_core.exchange.found import Found, Notice, Saying, Skip
 from cen_core.exchange.options import DateOrder, Options
+from cen_core.inputs import MAX_NAME
 from cen_core.language.tokens import fold
 
 # For each role, the names of its column, the likeliest first.
@@ -117,4 +118,4 @@ def _text(value: object) -> str:
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", fold(name))
+    return re.sub(r"[\W_]", "", fold(name[:MAX_NAME]))

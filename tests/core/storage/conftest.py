@@ -49,9 +49,13 @@ class Server:
 
     def _run(self, program, *arguments) -> bytes:
         command = [self._programs / program, *arguments]
-        done = subprocess.run(command, capture_output=True, cwd=self._data.parent, timeout=120, **self._user)
-        assert done.returncode == 0, done.stderr.decode()
-        return done.stdout
+        # A file, since on Windows the server would inherit a pipe and keep it open.
+        with tempfile.TemporaryFile() as file:
+            done = subprocess.run(command, stdout=file, stderr=file, cwd=self._data.parent, timeout=120, **self._user)
+            file.seek(0)
+            output = file.read()
+        assert done.returncode == 0, output.decode(errors="replace")
+        return output
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -89,6 +90,7 @@ async def test_an_erasure_that_another_reader_holds_up_says_so_and_the_vault_sti
     assert not files.reveals("quillfern")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows removes no open file, so the emptied one stays")
 async def test_a_deleted_vault_s_file_goes_with_its_last_user(files, said):
     seam = await files.open()
     await seam.append(said("quillfern"))
