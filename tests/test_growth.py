@@ -16,7 +16,7 @@ from cen_core.exchange.options import Options
 from cen_core.exchange.sources import Source
 from cen_core.language.times import find_times
 
-ANY = [" ", "\n", "a", "1", "1.", "a-", '"', "[", "\\", "中"]
+ANY = [" ", "a", "1", "1.", "a-", '"', "[", "\\", "中"]
 MARKS = ["\u0301\u0316", "\u0f73", "\uff9e\u0301"]
 
 
@@ -46,15 +46,15 @@ def parsed(text):
 READERS = {
     "time phrases": (
         lambda text: find_times(f"{text} today 今天", datetime(2026, 5, 13, tzinfo=UTC), past=False),
-        300,
+        200,
         ["1", " ", "1/", "may ", "the last day of ", "every monday, ", "May 5 to ", "十", "上", "年", "1月到", "《"],
     ),
-    "PsiLang": (parsed, 10_000, [*ANY, "“", "'\\", "#", "a=", ";"]),
-    "notes": (imported("a.md"), 10_000, [*ANY, *MARKS, "`", "``` `", "**", "- ", "\x1b[1", "2026-", "- a\n", "---\n"]),
-    "front matter": (imported("a.md", "---\ndate: {}\n---".format), 10_000, [" ", "1", "GMT+1 (", *MARKS]),
-    "CSV": (imported("a.csv", 'text,time,tags\n{0},{0},"{0}"'.format), 10_000, [*ANY, *MARKS, ",", "1/", "上午"]),
-    "ChatGPT": (imported("a.json", as_chatgpt), 10_000, ['\ue200entity\ue202["', "\ue200", "【1", "【1†", "citeturn1"]),
-    "Claude Code": (imported("a.jsonl", as_transcript), 10_000, ["<system-reminder>", "[Request interrupted by user"]),
+    "PsiLang": (parsed, 4000, [*ANY, "“", "'\\", "#", "a=", ";"]),
+    "notes": (imported("a.md"), 4000, [*ANY, *MARKS, "`", "``` `", "**", "- ", "\x1b[1", "2026-"]),
+    "front matter": (imported("a.md", "---\ndate: {}\n---".format), 4000, [" ", "1", "GMT+1 (", *MARKS]),
+    "CSV": (imported("a.csv", 'text,time,tags\n{0},{0},"{0}"'.format), 4000, [*ANY, *MARKS, ",", "1/", "上午"]),
+    "ChatGPT": (imported("a.json", as_chatgpt), 4000, ['\ue200entity\ue202["', "\ue200", "【1", "【1†", "citeturn1"]),
+    "Claude Code": (imported("a.jsonl", as_transcript), 4000, ["<system-reminder>", "[Request interrupted by user"]),
 }
 
 

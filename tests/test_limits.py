@@ -35,7 +35,7 @@ def calls():
         "a vault's name": (RETRIEVE, {"query": "a", "vault": text}, "200"),
         "a label": (STORE, {"content": "a note", "source": text}, "200"),
         "tags": (STORE, {"content": "a note", "tags": ["a"] * many}, "100"),
-        "messages": (TURNS, {"messages": [{"content": "a note"}] * many}, "200"),
+        "messages": (TURNS, {"messages": [{"content": "a note"}] * 201}, "200"),
         "top_k": (RETRIEVE, {"query": "a", "top_k": 10**12}, "100"),
         "a reply": (RETRIEVE, {"query": "a", "max_bytes": 10**12}, "`max_bytes`"),
         "a program": (RUN, {"program": text}, "100000"),
