@@ -6,7 +6,8 @@ It prints what each fault did. The status is 1 if a count whose name starts with
 
 Kills hit four processes at a time. They share one vault, except that imports and migrations make their own. Each has
 been through its kind of work at least once, and a kill counts only if it lands inside that work. The models are off, so
-that the time goes into writing, except for `dead-worker`. `full-disk` limits the size of files, which Windows cannot.
+that the time goes into writing, except for `dead-worker` and `ended-server`. `full-disk` has the system limit the size
+of files. On Windows, that one and `ended-server` are left out.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import os
 import random
 import signal
 import sqlite3
+import subprocess
 import sys
 import tempfile
 import time
@@ -156,10 +158,8 @@ async def toil(folder: Path, work: str, name: str) -> None:
 async def kill_during(folder: Path, work: str, name: str, chance: random.Random) -> list[list]:
     """Start a process, kill it some way into its work, and return what it told."""
     command = [sys.executable, "-m", "benchmarks.faults", "--toil", str(folder), work, name]
-    process = await asyncio.create_subprocess_exec(
-        *command, stdout=asyncio.subprocess.PIPE, cwd=Path(__file__).parents[1]
-    )
-    told, marks, wanted = [], [], 2 * chance.randint(1, 3) + 1
+    process = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE, cwd=Path(__file__).parents[1])
+    told, marks, wanted = [], [], 2 * chance.randint(1, 2) + 1
     while len(marks) < wanted:
         if not (line := await process.stdout.readline()):
             raise RuntimeError(f"The {work} failed before it was killed.")
@@ -385,8 +385,38 @@ async def dead_worker(home: Path, chance: random.Random) -> Counter:
     return found
 
 
+async def ended_servers(folder: Path, chance: random.Random, count: int) -> Counter:
+    """Start servers one after another, and end each while its worker is starting, working or about to end."""
+    found, home = Counter(), folder / "home"
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "faults", "version": "1"}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    for _ in range(count):
+        command, env = [sys.executable, "-m", "cen_server", "serve"], os.environ | {"CEN_HOME": str(home)}
+        server = await asyncio.create_subprocess_exec(*command, env=env, **pipes)
+        server.stdin.write(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}).encode())
+        server.stdin.write(b"\n")
+        found["FAILED: no handshake"] += b"cen-memory" not in await server.stdout.readline()
+        await asyncio.sleep(chance.uniform(0, 2))
+        found["ended with a worker running"] += await workers_of(home) > 0
+        found[ending := chance.choice(["input closed", "killed"])] += 1
+        (server.kill if ending == "killed" else server.stdin.close)()
+        await asyncio.wait_for(server.wait(), 60)
+    for _ in range(120):
+        if not (left := await workers_of(home)):
+            break
+        await asyncio.sleep(1)
+    found["FAILED: processes left"] += left
+    return found
+
+
+async def workers_of(home: Path) -> int:
+    """Count the processes that have the data folder among their arguments, as a worker does."""
+    listing = await asyncio.create_subprocess_exec("ps", "-A", "-ww", "-o", "args", stdout=subprocess.PIPE)
+    return (await listing.communicate())[0].count(bytes(home))
+
+
 TRIALS = {
-    **({"full-disk": full_disk} if os.name == "posix" else {}),
+    "full-disk": full_disk,
     "read-only": read_only_folder,
     "corrupt-snapshot": corrupt_snapshot,
     "corrupt-log": corrupt_log,
@@ -394,17 +424,18 @@ TRIALS = {
     "cancelled-call": cancelled_calls,
     "dead-worker": dead_worker,
 }
-FAULTS = ("kill", *TRIALS)
+SERIES = {"kill": kills, "ended-server": ended_servers}
+"""These are told how often, since what one time leaves behind is there for the next."""
+FAULTS = [fault for fault in (*SERIES, *TRIALS) if os.name == "posix" or fault not in ("full-disk", "ended-server")]
 
 
-async def run(fault: str, options: argparse.Namespace) -> Counter:
-    chance, found = random.Random(f"{fault} {options.seed}"), Counter()
-    # The worker takes many seconds to load its model again.
-    for _ in range({"kill": 1, "dead-worker": min(options.trials, 3)}.get(fault, options.trials)):
-        with tempfile.TemporaryDirectory() as scratch:
-            if fault == "kill":
-                return await kills(Path(scratch), chance, options.kills)
-            found.update(await TRIALS[fault](Path(scratch, "home"), chance))
+async def run(fault: str, count: int, seed: int) -> Counter:
+    chance, found = random.Random(f"{fault} {seed}"), Counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        if fault in SERIES:
+            return await SERIES[fault](Path(scratch), chance, count)
+        for number in range(count):
+            found.update(await TRIALS[fault](Path(scratch, f"home-{number}"), chance))
     return found
 
 
@@ -421,9 +452,10 @@ def main() -> None:
     if unknown := set(options.faults) - set(FAULTS):
         parser.error(f"there is no fault {min(unknown)!r}")
     logging.disable(logging.WARNING)  # The faults are meant.
-    failed = False
+    # The worker takes many seconds to load its model again.
+    counts, failed = {"kill": options.kills, "dead-worker": min(options.trials, 3)}, False
     for fault in options.faults or FAULTS:
-        found = asyncio.run(run(fault, options))
+        found = asyncio.run(run(fault, counts.get(fault, options.trials), options.seed))
         print(json.dumps({fault: dict(sorted(found.items()))}), flush=True)
         failed |= any(name.startswith("FAILED") for name in +found)
     sys.exit(failed)

@@ -9,7 +9,7 @@ from benchmarks.faults import FAULTS, WORK, check, filled
 
 
 def test_nothing_acknowledged_is_lost_to_any_fault():
-    faults = [fault for fault in FAULTS if fault != "dead-worker"]  # The stdio tests kill a worker.
+    faults = [fault for fault in FAULTS if fault not in ("dead-worker", "ended-server")]  # See the stdio tests.
     command = [sys.executable, "-m", "benchmarks.faults", *faults, f"--kills={len(WORK)}", "--trials=2", "--seed=1"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[1], timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr

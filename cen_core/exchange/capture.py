@@ -10,9 +10,9 @@ from cen_core.exchange.formats import claude_code
 from cen_core.exchange.found import Saying
 from cen_core.exchange.jsonstream import objects
 from cen_core.exchange.options import Options
+from cen_core.exchange.recorder import Recorder
 from cen_core.exchange.report import Report
 from cen_core.exchange.sources import Source
-from cen_core.exchange.writer import Writer
 from cen_core.replica import Replica
 
 TAIL_BYTES = 8 << 20
@@ -37,7 +37,7 @@ async def capture(replica: Replica, transcript: Path | None, session: str | None
     turns = [each for each in claude_code.read(lines, options, reply) if isinstance(each, Saying)]
     if size > TAIL_BYTES:  # Replies whose prompt is cut off were captured with it.
         turns = list(dropwhile(lambda turn: turn.speaker != "user", turns)) or turns
-    await Writer(replica, report, Origin.TURN, None, {}).write(turns)
+    await Recorder(replica, report, Origin.TURN, None, {}).record(turns)
     return report
 
 

@@ -12,9 +12,9 @@ from cen_core.errors import InputError
 from cen_core.exchange import reading
 from cen_core.exchange.found import Found, Skip, plain
 from cen_core.exchange.options import Format, Options
+from cen_core.exchange.recorder import Recorder
 from cen_core.exchange.report import Report
 from cen_core.exchange.sources import Source, open_sources
-from cen_core.exchange.writer import Writer
 from cen_core.records import Undo
 from cen_core.replica import Replica
 
@@ -33,7 +33,7 @@ async def import_path(
     """
     reading.check(options)
     report = Report(dry_run=dry_run)
-    writer = Writer(replica, report, Origin.IMPORT, _prefix(path) + secrets.token_hex(6), options.speakers)
+    recorder = Recorder(replica, report, Origin.IMPORT, _prefix(path) + secrets.token_hex(6), options.speakers)
     with open_sources(path) as sources:
         total, done = sum(source.size for source in sources if not source.left_out), 0
 
@@ -46,12 +46,12 @@ async def import_path(
                 report.skip(Skip(source.left_out, str(source.name)))
                 continue
             found = _read(source, options, report, is_alone=len(sources) == 1)
-            await writer.write(found, str(source.name), partial(tell, source, done))
+            await recorder.record(found, str(source.name), partial(tell, source, done))
             done += source.size
             tell(source, done)
     for name, new in options.speakers.items():
-        if person(name) not in writer.speakers_seen:
-            seen = ", ".join(sorted(writer.speakers_seen)[:20]) or "none"
+        if person(name) not in recorder.speakers_seen:
+            seen = ", ".join(sorted(recorder.speakers_seen)[:20]) or "none"
             report.notices.append(f"No speaker is named {name!r}. The speakers are: {seen}.")
         elif person(name) == "assistant" != person(new):
             report.notices.append(

@@ -17,6 +17,10 @@ from cen_core.storage.migrations import check_format, latest_format, migrate
 
 _HOST = r"(?:\[[^\]]*\]|[^@/?#:,\[\]]*)(?::\d{1,5})?"
 _URL = re.compile(rf"postgres(?:ql)?://(?:[^@/?#]*@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?#]*)?)(?:\?[^@#]*)?")
+_WRONG_URL = (
+    "database_url must be like postgresql://user:password@host:5432/name?option=value, with any of / ? # @ in the"
+    " password percent-encoded."
+)
 _CONNECTIONS = 10
 _RESTART_SECONDS = 10
 _MIGRATION_LOCK = int.from_bytes(b"cen")
@@ -36,10 +40,7 @@ class Postgres:
 
     def __init__(self, url: str) -> None:
         if (parts := _URL.fullmatch(url)) is None:  # The driver's own message can quote a part of the password.
-            raise InputError(
-                "database_url must be like postgresql://user:password@host:5432/name, with any of / ? # @ in the"
-                " password percent-encoded."
-            )
+            raise InputError(_WRONG_URL)
         self.place = f"PostgreSQL at {parts['place']}"
         self._url = url
         self._pool: Any = None
@@ -127,6 +128,8 @@ class Postgres:
                 if time.monotonic() >= deadline or self._pool.is_closing():
                     raise
                 await asyncio.sleep(0.1)
+            except (ValueError, OverflowError):  # The driver reads the URL only now.
+                raise InputError(_WRONG_URL) from None
 
 
 class _Connection:

@@ -31,6 +31,11 @@ def test_a_wrong_url_is_refused_without_showing_its_password(files, url):
     assert "hunter2" not in str(raised.value)
 
 
+async def test_a_url_that_only_the_driver_finds_wrong_is_refused_too(database):
+    with pytest.raises(InputError, match="database_url must be like"):
+        await database.open(database_url=f"{database.url}?sslmode")
+
+
 async def test_a_database_that_is_not_there_is_named_without_its_password(database):
     url = database.url.replace("cen@", "cen:hunter2@") + "_missing"
     with pytest.raises(StorageError, match=r"PostgreSQL at 127.0.0.1:\d+/postgres_missing.*does not exist") as raised:

@@ -19,7 +19,7 @@ _STEP_CHARACTERS = 500_000
 _QUESTION_WITHIN = 200
 
 
-class Writer:
+class Recorder:
     """Each step is one transaction, so an import that is interrupted leaves a sound vault and can be run again."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Writer:
         """The atoms of our own export that a mask or a speaker's new name made into others."""
         self.speakers_seen: set[str] = set()
 
-    async def write(self, found: Iterable[Found], file: str = "", stepped: Callable[[], None] = lambda: None) -> None:
+    async def record(self, found: Iterable[Found], file: str = "", stepped: Callable[[], None] = lambda: None) -> None:
         """Write all that is found. If reading raises, what came before is written first."""
         self._file = file
         step: list[Found] = []
