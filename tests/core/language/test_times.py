@@ -95,6 +95,7 @@ def test_words_that_only_look_like_a_time_give_no_phrase(text: str) -> None:
         ("The lease expires in two days", "2026-05-15"),
         ("The public beta launches on June 15", "2026-06-15"),
         ("The public beta launched on June 15", "2025-06-15"),
+        ("We won the final on June 15", "2025-06-15"),
         ("Photos of March 3", "2026-03-03"),
         ("The dentist moved my appointment to May 20", "2026-05-20"),
         ("I moved to Lisbon on May 20", "2025-05-20"),

@@ -349,5 +349,8 @@ ENGLISH = Grammar(
         r"(?:\b(?:am|is|are)|'m|'re) (?:go|fly|leav|mov|com|start|meet|visit|travell?|head|host|hav|tak|gett)ing\b|"
         rf"\b(?:mov|push|postpon|reschedul|delay|extend|shift)(?:e[ds]?|ing)?\b.{{0,60}} (?:to|until) (?:the )?{LEFT}"
     ),
-    gone=r"\b(?:was|were|had|did|went|got|saw|met|took|made|came|left|bought|ran|since|[a-z]{2,12}[a-df-z]ed)\b",
+    gone=(
+        r"\b(?:was|were|had|did|went|got|saw|met|took|made|came|left|bought|ran|won|lost|flew|drove|ate|gave|sent|paid|"
+        r"sold|spoke|wrote|broke|began|found|told|said|spent|held|built|fell|agreed|since|[a-z]{2,12}[a-df-z]ed)\b"
+    ),
 )
