@@ -13,10 +13,14 @@ import asyncpg
 
 from cen_core.errors import InputError, StorageError
 from cen_core.storage.database import BUSY_SECONDS, Session
-from cen_core.storage.migrations import MIGRATIONS, missing_steps
+from cen_core.storage.migrations import check_format, latest_format, migrate
 
 _HOST = r"(?:\[[^\]]*\]|[^@/?#:,\[\]]*)(?::\d{1,5})?"
 _URL = re.compile(rf"postgres(?:ql)?://(?:[^@/?#]*@)?(?P<place>{_HOST}(?:,{_HOST})*(?:/[^@?#]*)?)(?:\?[^@#]*)?")
+_WRONG_URL = (
+    "database_url must be like postgresql://user:password@host:5432/name?option=value, with any of / ? # @ in the"
+    " password percent-encoded."
+)
 _CONNECTIONS = 10
 _RESTART_SECONDS = 10
 _MIGRATION_LOCK = int.from_bytes(b"cen")
@@ -36,10 +40,7 @@ class Postgres:
 
     def __init__(self, url: str) -> None:
         if (parts := _URL.fullmatch(url)) is None:  # The driver's own message can quote a part of the password.
-            raise InputError(
-                "database_url must be like postgresql://user:password@host:5432/name, with any of / ? # @ in the"
-                " password percent-encoded."
-            )
+            raise InputError(_WRONG_URL)
         self.place = f"PostgreSQL at {parts['place']}"
         self._url = url
         self._pool: Any = None
@@ -63,6 +64,11 @@ class Postgres:
                 self._ready = True
         return True
 
+    async def stored_format(self, session: Session) -> int:
+        [(number,)] = await session.run("SELECT version FROM cen_format")
+        check_format(self.place, number)
+        return int(number)
+
     def reading(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Session]:
         return self._session(_SNAPSHOT if snapshot else None)
 
@@ -81,11 +87,9 @@ class Postgres:
         await session.run("SELECT pg_advisory_xact_lock(?)", _MIGRATION_LOCK)
         if (await session.run("SELECT to_regclass('cen_format')"))[0][0] is None:
             await session.run("CREATE TABLE cen_format AS SELECT 0 AS version")
-        [(version,)] = await session.run("SELECT version FROM cen_format")
-        for statement in missing_steps(self.place, version):
-            await session.run(statement)
-        if version < len(MIGRATIONS):
-            await session.run("UPDATE cen_format SET version = ?", len(MIGRATIONS))
+        if (number := await self.stored_format(session)) < latest_format():
+            await migrate(session, number)
+            await session.run("UPDATE cen_format SET version = ?", latest_format())
 
     @asynccontextmanager
     async def _session(self, begin: str | None) -> AsyncIterator[Session]:
@@ -124,6 +128,8 @@ class Postgres:
                 if time.monotonic() >= deadline or self._pool.is_closing():
                     raise
                 await asyncio.sleep(0.1)
+            except (ValueError, OverflowError):  # The driver reads the URL only now.
+                raise InputError(_WRONG_URL) from None
 
 
 class _Connection:
