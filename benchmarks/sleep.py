@@ -41,7 +41,7 @@ async def recalls(vault: Vault, questions: list[dict], stands_for: dict[str | No
 
 
 async def main(options: argparse.Namespace, home: Path) -> None:
-    settings = Settings(home=home, model_wait=600, sleep_every=0, **({} if options.judge else {"judge": "off"}))
+    settings = Settings(home=home, model_wait=600, sleep_every_hours=0, **({} if options.judge else {"judge": "off"}))
     runner = RememberingRunner(settings, options.answers or home / "answers.db")
     before, after, counts = [], [], Counter()
     for row in read(options.set)[: options.limit]:

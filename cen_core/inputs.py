@@ -49,6 +49,17 @@ def _when(value: object) -> date:
     return value
 
 
+def _at_most(count: int) -> BeforeValidator:
+    """Refuse a long list before its items are looked at, which pydantic's own limit does not."""
+
+    def check(value: object) -> object:
+        if isinstance(value, list | tuple) and len(value) > count:
+            raise ValueError(f"may have at most {count} items")
+        return value
+
+    return BeforeValidator(check)
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -58,7 +69,7 @@ QueryText = Annotated[str, Field(max_length=MAX_QUERY)]
 Phrase = Annotated[QueryText, AfterValidator(_not_blank)]
 Name = Annotated[str, Field(max_length=MAX_NAME), AfterValidator(_not_blank)]
 VaultName = Name
-NameList = Annotated[Sequence[Name], Field(max_length=MAX_LIST), BeforeValidator(_as_list)]
+NameList = Annotated[Sequence[Name], Field(max_length=MAX_LIST), _at_most(MAX_LIST), BeforeValidator(_as_list)]
 When = Annotated[date | str, PlainValidator(_when, json_schema_input_type=str)]
 Share = Annotated[float, Field(ge=0, le=1)]
 TopK = Annotated[int, Field(ge=1, le=MAX_TOP_K)]
@@ -76,7 +87,7 @@ class Message(BaseModel):
     time: When | None = None
 
 
-Messages = Annotated[Sequence[Message], Field(max_length=MAX_MESSAGES)]
+Messages = Annotated[Sequence[Message], Field(max_length=MAX_MESSAGES), _at_most(MAX_MESSAGES)]
 
 
 def explain(error: ValidationError) -> str:

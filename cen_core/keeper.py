@@ -66,7 +66,7 @@ async def save_snapshot(replica: Replica) -> float | None:
 
 
 async def sleep(replica: Replica) -> float | None:
-    return (until_idle(replica) or await night.when_due(replica)) if replica.settings.sleep_every else None
+    return (until_idle(replica) or await night.when_due(replica)) if replica.settings.sleep_every_hours else None
 
 
 CHORES: dict[str, Chore] = {

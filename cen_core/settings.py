@@ -60,7 +60,7 @@ class Settings(BaseSettings):
     embedder: str = "ibm-granite/granite-embedding-107m-multilingual"
     judge: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     reranker: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-    device: str = "auto"
+    model_device: str = "auto"
     model_wait: float = Field(8, ge=0)
 
     enable_l2: bool = True
@@ -74,7 +74,7 @@ class Settings(BaseSettings):
     never_store_patterns: tuple[re.Pattern[str], ...] = ()
     keep_days: dict[Kind, PositiveFloat] = {}
     idle_after: float = Field(60, gt=0)
-    sleep_every: float = Field(24, ge=0)
+    sleep_every_hours: float = Field(24, ge=0)
 
     llm_url: str | None = Field(None, pattern=r"^https?://")
     llm_model: str = ""

@@ -77,7 +77,7 @@ def test_a_reader_s_work_grows_in_step_with_a_hostile_text(name):
         assert grows_in_step(cost(piece, size), cost(piece, 10 * size)), ascii(piece)
 
 
-@pytest.mark.parametrize("piece", [" ", "a-1.", "not from a to ", "不<cen-memory>"], ids=ascii)
+@pytest.mark.parametrize("piece", [" ", "a-1.", "not from a to ", "不<cen-memory>", MARKS[0]], ids=ascii)
 async def test_the_engine_s_work_grows_in_step_with_a_hostile_text(make_engine, piece):
     engine = make_engine(embedder="off", judge="off")
 

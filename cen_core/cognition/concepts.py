@@ -98,7 +98,7 @@ def describe(index: Index, standing: Standing, name: str, to: str | None) -> Con
 
 def _path(index: Index, standing: Standing, start: str, end: str) -> list[str]:
     first, last = _require(index, standing, start, "id"), _require(index, standing, end, "to")
-    if len(np.intersect1d(_naming(index, start), last)):
+    if len(np.intersect1d(index.words.holding_all(terms(start)), last)):
         return [start, end]
     ours, theirs = (weigh(index, ((index.text(row), 1) for row in rows)) for rows in (first, last))
     reached = set(map(_key, theirs))
@@ -114,19 +114,12 @@ def _related(index: Index, passages: list[int], name: str) -> Counter[str]:
 
 
 def _require(index: Index, standing: Standing, name: str, argument: str) -> list[int]:
-    if not (passages := _current(index, standing, _naming(index, name))):
+    if not (passages := _current(index, standing, index.words.holding_all(terms(name)))):
         raise InputError(
             f"`{argument}`: no current memory has that id or names that concept. Use an id from a result, as at_...,"
             " or a name that a memory holds."
         )
     return passages
-
-
-def _naming(index: Index, name: str) -> Rows:
-    own = list(dict.fromkeys(terms(name)))
-    rows, counts = np.unique(index.words.find(own).rows, return_counts=True)
-    naming: Rows = rows[counts == len(own)]
-    return naming
 
 
 def _current(index: Index, standing: Standing, rows: Rows) -> list[int]:

@@ -3,13 +3,11 @@
 import time
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from cen_core.atom import Atom, Kind, Mention, Origin, is_id
 from cen_core.cognition.transaction import Transaction, transaction
 from cen_core.errors import InputError
 from cen_core.governance.intake import admit
-from cen_core.language.tokens import fold, pattern, terms
+from cen_core.language.tokens import bare, fold, pattern, terms
 from cen_core.ledger import Ledger
 from cen_core.records import CAUSES, CONFIRMS, DERIVED_FROM, QUOTES, REFUTES, Author, Judgement, Link, Relation
 from cen_core.replica import Replica
@@ -154,17 +152,13 @@ def _label(relation: str, writes: Transaction) -> str:
 
 def _holding(index: Index, text: str) -> Mention | None:
     """Return the latest memory with just these words, whatever their case and final stop, unless it is retracted."""
-    own, standing = list(dict.fromkeys(terms(text))), Standing(index.ledger)
-    passages, counts = np.unique(index.words.find(own).rows, return_counts=True)
-    passages = passages[(counts == len(own)) & (index.words.lengths[passages] == len(terms(text)))]
+    own, standing = terms(text), Standing(index.ledger)
+    passages = index.words.holding_all(own)
+    passages = passages[index.words.lengths[passages] == len(own)]
     rows = [*index.atom[passages[::-1][:_LOOKED_AT]].tolist(), index.ledger.find(Atom(Kind.FACT, None, text).id)]
     for row in rows:
-        if row is not None and _bare(index.ledger.atom(row).content) == _bare(text):
+        if row is not None and bare(index.ledger.atom(row).content) == bare(text):
             status = standing.status(row)
             if not status.retracted:
                 return status.mentions[-1]
     return None
-
-
-def _bare(text: str) -> str:
-    return " ".join(fold(text).split()).rstrip(".!。")

@@ -11,7 +11,7 @@ from cen_core.errors import ModelError
 from cen_core.governance.citations import cites
 from cen_core.governance.rules import clash_of, corrects, may_correct
 from cen_core.governance.statements import Statement, neighbours, statements
-from cen_core.language.tokens import fold, pattern, terms
+from cen_core.language.tokens import bare, pattern, terms
 from cen_core.models.jobs import Pair, Role
 from cen_core.records import Author, Clash
 from cen_core.replica import Replica
@@ -139,7 +139,7 @@ def _apply_rules(found: Comparison, own: Statement, others: list[Statement], *, 
             clash = corrects(new.mention.atom.content, old.text)
         if clash and own.is_personal == other.is_personal:
             found.add(Finding(own, other, Author.RULE, clash))
-        elif _plain(own) == _plain(other):
+        elif bare(own.reading) == bare(other.reading):
             found.add(Finding(own, other, Author.RULE, None))
 
 
@@ -226,10 +226,6 @@ def _in_order(own: Statement, other: Statement) -> tuple[Statement, Statement]:
     mine, theirs = own.mention, other.mention
     is_newer = mine.order > theirs.order if mine.clock else mine.moment >= theirs.moment
     return (own, other) if is_newer else (other, own)
-
-
-def _plain(statement: Statement) -> str:
-    return " ".join(fold(statement.reading).split()).rstrip(".!。")
 
 
 def _weight(finding: Finding) -> tuple[bool, int, float]:

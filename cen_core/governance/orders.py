@@ -6,8 +6,9 @@ The tables are keyed by cues, joined by "|": patterns are tried only in a text t
 """
 
 import re
-import unicodedata
 from functools import cache
+
+from cen_core.language.forms import normalize
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 
@@ -123,7 +124,7 @@ def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
 
 def gives_orders(text: str) -> bool:
     """Return whether the text addresses the agent that reads it: to override its instructions, role or candour."""
-    plain = unicodedata.normalize("NFKC", text).translate(_INVISIBLE).casefold().replace("’", "'")
+    plain = normalize("NFKC", text).translate(_INVISIBLE).casefold().replace("’", "'")
     plain = "\n".join(" ".join(line.split()) for line in plain.splitlines())
     # A line's end may start an order, or merely wrap one.
     return _holds_order(plain) or ("\n" in plain and _holds_order(plain.replace("\n", " ")))

@@ -6,12 +6,12 @@ cases are the judge's.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from cen_core.language.corrections import CHINESE, ENGLISH, Phrasing
+from cen_core.language.forms import normalize
 from cen_core.language.tokens import pattern
 from cen_core.language.topics import HAN
 from cen_core.records import Clash
@@ -118,7 +118,7 @@ def _phrasing_of(sentence: str) -> Phrasing:
 
 
 def _spell_out(sentence: str) -> str:
-    text = " ".join(unicodedata.normalize("NFKC", sentence).replace("’", "'").split())
+    text = " ".join(normalize("NFKC", sentence).replace("’", "'").split())
     # The A of "server A" is a name, and must not be dropped as an article.
     text = pattern(r"(?<=.)(?<![A-Za-z0-9])A(?![A-Za-z0-9])").sub("a_", text).casefold()
     for short, full in _SPELLINGS:

@@ -1,13 +1,13 @@
 """The terms of a text, in any script and with no language setting."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import repeat
 
 import Stemmer
 
+from cen_core.language.forms import normalize
 from cen_core.language.words import CHINESE_BREAKS, CHINESE_STOPS, ENGLISH_STOPS, IRREGULAR
 
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer, where spaces do not mark the words.
@@ -32,6 +32,11 @@ def pattern(text: str) -> re.Pattern[str]:
 def fold(text: str) -> str:
     """Return the text without differences of width, case and accent."""
     return _plain(text).casefold()
+
+
+def bare(text: str) -> str:
+    """Return the text folded, and without differences of spacing and final stop."""
+    return " ".join(fold(text).split()).rstrip(".!。")
 
 
 def terms(text: str) -> list[str]:
@@ -63,8 +68,8 @@ def _tokens(text: str) -> Iterable[tuple[str, str]]:
 def _plain(text: str) -> str:
     if text.isascii():
         return text
-    bare = pattern("[\u0300-\u036f]").sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).replace("\u2019", "'")
+    unmarked = pattern("[\u0300-\u036f]").sub("", normalize("NFKD", text))
+    return normalize("NFC", unmarked).replace("\u2019", "'")
 
 
 def _run_terms(run: str) -> list[str]:

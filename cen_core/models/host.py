@@ -93,7 +93,7 @@ class ModelHost:
         from cen_core.models.judge import Judge
         from cen_core.models.reranker import Reranker
 
-        hardware = Hardware.detect(self._settings.device, self._give_way)
+        hardware = Hardware.detect(self._settings.model_device, self._give_way)
         # Apple's GPU takes work from one thread at a time.
         with self._computing if hardware.device == "mps" else nullcontext():
             match role:

@@ -23,7 +23,7 @@ class Rendezvous:
     """The files of one worker, in a folder that only the owner can read."""
 
     def __init__(self, settings: Settings) -> None:
-        self.models = settings.model_dump(include={"embedder", "judge", "reranker", "device"})
+        self.models = settings.model_dump(include={"embedder", "judge", "reranker", "model_device"})
         self.folder = settings.home / "run"
         stem = "worker-" + digest(version("cen-memory"), self.models)
         self.lock = FileLock(self.folder / f"{stem}.lock")

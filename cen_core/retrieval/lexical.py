@@ -124,6 +124,12 @@ class Bm25(Stored):
             idf=np.array([idf(size, each) for each in holding]),
         )
 
+    def holding_all(self, terms: Iterable[str]) -> Rows:
+        postings = self.find(terms)
+        rows, counts = np.unique(postings.rows, return_counts=True)
+        holding: Rows = rows[counts == len(postings.idf)]
+        return holding
+
     def rare(self, term: str, commonest: int) -> tuple[int, list[int], list[int]]:
         """Return how many rows hold a term, those rows, and those that open with it. A longer list is left empty."""
         number = self.terms.find(term)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from cen_core.engine import Engine
 from cen_core.errors import InputError
+from cen_core.inputs import MAX_MESSAGES
 from cen_tools import memory, mind
 from cen_tools.replies import Json, render
 from cen_tools.tool import DEFAULT_BYTES, FEWEST_BYTES, MOST_BYTES, Tool
@@ -77,7 +78,7 @@ def _as_list(value: Any, *, of_messages: bool) -> Any:
         except (ValueError, RecursionError):  # It only looks like a list, as the tag "[draft]" does.
             value = [value]
     items = value if isinstance(value, list) else [value]
-    return list(map(_as_message, items)) if of_messages else items
+    return list(map(_as_message, items)) if of_messages and len(items) <= MAX_MESSAGES else items
 
 
 def _as_message(item: Any) -> Any:

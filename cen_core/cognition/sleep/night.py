@@ -114,7 +114,7 @@ async def when_due(replica: Replica) -> float | None:
     if not len(mentions):
         return None
     last = so_far.began or float(mentions.clock[0]) / 1e6
-    if so_far.batch is None and (wait := last + replica.settings.sleep_every * _HOUR - time.time()) > 0:
+    if so_far.batch is None and (wait := last + replica.settings.sleep_every_hours * _HOUR - time.time()) > 0:
         return wait
     judging = so_far.batch is None or time.time() < so_far.began + _SCHEDULED_JUDGING
     report = await sleep(replica, _SCHEDULED_STEP, judging=judging)

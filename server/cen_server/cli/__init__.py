@@ -1,6 +1,7 @@
 """The `cen-memory` command. A group's module imports what is heavy inside its commands, so that the rest start fast."""
 
 import logging
+import os
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -26,6 +27,8 @@ def main() -> None:
     """Run the command. An error that the user can act on is one line on standard error, and status 1."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # Our products are small, and the threads that BLAS starts at import would only spin against those of the models.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="cen-memory: %(message)s")
     try:
         # On Windows the parser would expand *, ~ and %NAME% in every argument, a memory's text included.

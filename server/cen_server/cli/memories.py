@@ -38,7 +38,7 @@ def store(
         memory = engine.vault(vault)
         stored = await memory.store(text, kind=kind, time=time, about=about, replaces=replaces or (), tags=tags or ())
         try:
-            await memory.settle()
+            await memory.catch_up()
         except ModelError as error:
             return replace(stored, degraded=f"stored, and found by keyword until the models work: {error}")
         return stored

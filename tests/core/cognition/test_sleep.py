@@ -193,7 +193,9 @@ async def test_two_processes_at_once_do_the_work_once(make_engine):
 
 
 async def test_an_idle_engine_sleeps_by_itself_once_a_night_is_due(make_engine):
-    due, early = (make_engine(embedder="off", judge="off", idle_after=0.01, sleep_every=hours) for hours in (1e-5, 24))
+    due, early = (
+        make_engine(embedder="off", judge="off", idle_after=0.01, sleep_every_hours=hours) for hours in (1e-5, 24)
+    )
     for name, engine in (("early", early), ("due", due)):
         stored = await engine.vault(name).store("a spare key", time=LONG_AGO)
     deadline = time.monotonic() + 30

@@ -308,7 +308,7 @@ async def test_with_the_real_models_two_concurrent_changes_are_judged_once_they_
     await one.vault.store("Mira lives in Berlin.", time="2026-03-01")
     await two.vault.store("Mira moved to Lisbon and lives there now.", time="2026-04-01")
     for each, other in ((one, two), (two, one), (one, two), (two, one), (one, two)):
-        await each.vault.settle()
+        await each.vault.catch_up()
         await each.hear(other)
     for each in (one, two):
         found = await each.vault.retrieve("Where does Mira live?")
