@@ -130,6 +130,7 @@ async def make(sample):
     command(settings, "backup", sample / "backup.db")
     command(settings, "export", sample / "export.jsonl")
     shutil.rmtree(sample / "home" / "run")
+    (sample / "home" / "device.lock").unlink()
 
 
 if __name__ == "__main__":
