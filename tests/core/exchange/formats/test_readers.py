@@ -200,7 +200,7 @@ def test_plain_json_objects_are_read_as_a_table(tmp_path):
     ("name", "old", "new"),
     [
         ("notes.txt", "neighbour.", "\x1b[32mneighbour.\x1b[0m\0"),
-        ("server-memory.jsonl", '"name":"Ann_Lee', '"name":"Ann_Lee\\u0000'),
+        ("server-memory.jsonl", '"name": "Ann_Lee', '"name": "Ann_Lee\\u0000'),
     ],
 )
 def test_colour_codes_and_padding_change_nothing(tmp_path, name, old, new):
