@@ -372,13 +372,16 @@ async def dead_worker(home: Path, chance: random.Random) -> Counter:
         worker, vault = Rendezvous(settings).read().pid, engine.vault()
         asyncio.get_running_loop().call_later(chance.uniform(0, 0.3), os.kill, worker, signal.SIGTERM)
         async with asyncio.timeout(300):
-            while not found["degraded replies"] or (await vault.stats()).pending:
+            is_degraded = False
+            while not found["degraded replies"] or is_degraded:
                 await vault.store(text := f"Parcel {len(kept)} has arrived")
                 kept.append(text)
                 reply = await vault.retrieve(text)
-                found["degraded replies"] += "worker" in (reply.degraded or "")
+                is_degraded = "worker" in (reply.degraded or "")
+                found["degraded replies"] += is_degraded
                 found["FAILED: not found"] += text not in [each.content for each in reply.results]
                 await asyncio.sleep(0.5 if found["degraded replies"] else 0)
+            await vault.settle()
         found["restarted" if Rendezvous(settings).read().pid != worker else "FAILED: not restarted"] += 1
     with Rendezvous(settings).lock.acquire(timeout=60):  # The worker must have ended before its folder goes.
         found.update(await check(home, kept))
