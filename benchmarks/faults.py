@@ -110,9 +110,13 @@ async def sleeping(engine: Engine, folder: Path, text: str) -> None:
     await engine.vault().store(text, time="2020-01-01")
     await engine.vault().causal_learn(text, f"After {text}")
     tell("kept", text)
-    # A killed sleeper keeps its lease, for which the others would wait most of their short lives.
-    with mock.patch("cen_core.replica._LEASE_SECONDS", 1):
-        tell("effect", (await exposed(engine.vault().sleep())).changes)
+
+    async def night() -> int:
+        while not (changes := (await engine.vault().sleep()).changes):  # Another's erasure or lease ends it early.
+            await engine.vault().causal_learn(text, f"After {text} at {time.time()}")
+        return changes
+
+    tell("effect", await exposed(night()))
 
 
 async def erasing(engine: Engine, folder: Path, text: str) -> None:
@@ -150,9 +154,11 @@ WORK = {
 
 
 async def toil(folder: Path, work: str, name: str) -> None:
-    async with engine_in(folder / "home") as engine:
-        for number in itertools.count():
-            await WORK[work](engine, folder, f"Entry {name}x{number}x")
+    # A killed process keeps its lease, for which the others would wait most of their short lives.
+    with mock.patch("cen_core.replica._LEASE_SECONDS", 1):
+        async with engine_in(folder / "home") as engine:
+            for number in itertools.count():
+                await WORK[work](engine, folder, f"Entry {name}x{number}x")
 
 
 async def kill_during(folder: Path, work: str, name: str, chance: random.Random) -> list[list]:
@@ -381,7 +387,7 @@ async def dead_worker(home: Path, chance: random.Random) -> Counter:
                 found["degraded replies"] += is_degraded
                 found["FAILED: not found"] += text not in [each.content for each in reply.results]
                 await asyncio.sleep(0.5 if found["degraded replies"] else 0)
-            await vault.settle()
+            await vault.catch_up()
         found["restarted" if Rendezvous(settings).read().pid != worker else "FAILED: not restarted"] += 1
     with Rendezvous(settings).lock.acquire(timeout=60):  # The worker must have ended before its folder goes.
         found.update(await check(home, kept))
