@@ -72,7 +72,7 @@ async def measure(corpus: Corpus, home: str) -> None:
         for _ in range(20):
             await ask()
         idle, embeddings = [], []
-        for first in range(20, 20 + QUERIES, 10):  # By turns, with a pause in which the other's threads stop spinning.
+        for first in range(20, 3 * QUERIES, 10):  # By turns, with a pause in which the other's threads stop spinning.
             idle += [await ask() for _ in range(10)]
             await asyncio.sleep(0.3)
             embeddings.append(median_ms(stock.encode, corpus.questions[first : first + 10]))

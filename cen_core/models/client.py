@@ -24,6 +24,9 @@ _ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     # Its threads would spin against those of torch.
     "OPENBLAS_NUM_THREADS": "1",
+    # Those of torch wait for each other by spinning, which on a busy machine takes the core from the one that is late.
+    "GOMP_SPINCOUNT": "20000",
+    "KMP_BLOCKTIME": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
 
