@@ -17,6 +17,7 @@ from cen_core.retrieval.index import Index
 from cen_core.settings import Settings
 from cen_core.snapshot import State
 from cen_core.storage.backend import Backend
+from cen_core.storage.log import Log
 from cen_core.storage.seam import Seam
 
 _LEASE_SECONDS = 15
@@ -51,6 +52,7 @@ class Replica:
         self.recent: dict[tuple[Role, Pair], Floats] = {}
         """The models' latest answers about sentences. They are dropped with the state, as an erasure requires."""
         self._backend = backend
+        self._seen: tuple[Log, int | None] | None = None
         self._reading = asyncio.Lock()
         self._working = asyncio.Lock()
         self._holder = uuid.uuid4().hex
@@ -59,9 +61,13 @@ class Replica:
         """Return the index, with its ledger, once it has caught up with the log. Rows hold within one index alone."""
         async with self._reading:
             if seam := await self._open(create=False):
-                while not await self._follow(seam):
-                    self.recent.clear()
-                    await self._load_snapshot(seam)  # Whoever erased or undid may have made one since.
+                version = seam.log.database.version()
+                if version is None or (seam.log, version) != self._seen:
+                    log, self._seen = seam.log, None
+                    while not await self._follow(seam):
+                        self.recent.clear()
+                        await self._load_snapshot(seam)  # Whoever erased or undid may have made one since.
+                    self._seen = log, version
         return self.state.index
 
     async def append(self, records: Sequence[Record]) -> Index:

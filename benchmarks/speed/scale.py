@@ -13,7 +13,7 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -24,24 +24,25 @@ from benchmarks.published import Published
 from benchmarks.remembering import RememberingRunner
 from benchmarks.speed.corpus import Corpus, median_ms, resident_mb, timed_ms
 from cen_core import Engine, ModelHost, Settings
-from cen_core.models.jobs import Answer, Job, Role
+from cen_core.models.jobs import Job, Role
+from cen_core.models.models import Models
 from cen_core.models.space import PROBES, Space
 from cen_core.retrieval.vectors import Vectors
 
-ROUNDS, QUERIES, BASELINE_QUERIES, STORES = 6, 50, 5, 40
+WARMING, ROUNDS, QUERIES, BASELINE_QUERIES, STORES = 200, 12, 50, 5, 40
 REAL_VECTORS = LARGEST_PUBLISHED = 100_000
 
 
-class TimedRunner(RememberingRunner):
-    """It stands in for the model, and keeps count of its own milliseconds."""
+class TimedModels(Models):
+    """It keeps count of the milliseconds that the engine waits for a model."""
 
     spent = 0.0
 
-    def submit(self, job: Job) -> Future[Answer]:
+    async def run(self, *arguments, **options) -> np.ndarray:
         began = time.perf_counter()
-        answer = super().submit(job)
+        rows = await super().run(*arguments, **options)
         self.spent += 1000 * (time.perf_counter() - began)
-        return answer
+        return rows
 
 
 def agreement(corpus: Corpus, answers: Path) -> None:
@@ -91,13 +92,17 @@ async def query(corpus: Corpus, settings: Settings, size: int, answers: Path) ->
         published = Published([corpus.text(row) for row in rows], matrix, neighbours)
         baselines["published"] = lambda at: published.search(corpus.questions[at], corpus.asked[at], 5)
     times = defaultdict(list)
-    with closing(TimedRunner(settings, answers)) as runner:
+    with closing(RememberingRunner(settings, answers)) as runner:
         async with Engine(settings, runner) as engine:
+            engine.models = models = TimedModels(settings, runner)
             await engine.warmup(str(size))
+            vault = engine.vault(str(size))
+            for question in corpus.questions[-WARMING:]:
+                await vault.retrieve(question)
             for first in range(0, ROUNDS * QUERIES, QUERIES):
                 for question in corpus.questions[first : first + QUERIES]:
-                    runner.spent = 0
-                    times["engine"].append(await timed_ms(engine.vault(str(size)).retrieve(question)) - runner.spent)
+                    models.spent = 0
+                    times["engine"].append(await timed_ms(vault.retrieve(question)) - models.spent)
                 for name, search in baselines.items():
                     times[name].append(median_ms(search, range(first, first + BASELINE_QUERIES)))
                 await asyncio.sleep(0.2)  # The threads of BLAS spin for a while.

@@ -42,6 +42,9 @@ class Database(Protocol):
     async def stored_format(self, session: Session) -> int:
         """Return its format. Raise StorageError if that is newer than this program, which it may become at any time."""
 
+    def version(self) -> int | None:
+        """Return, at once, a number that any commit changes, or None if that cannot be had."""
+
     def reading(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Session]:
         """Return a session for queries. With `snapshot`, they all see the same moment."""
 

@@ -69,6 +69,9 @@ class Postgres:
         check_format(self.place, number)
         return int(number)
 
+    def version(self) -> int | None:
+        return None
+
     def reading(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Session]:
         return self._session(_SNAPSHOT if snapshot else None)
 

@@ -52,6 +52,7 @@ class SqliteFile:
         self._lock = asyncio.Lock()
         self._opened: os.stat_result | None = None
         self._released = False
+        self._watcher: sqlite3.Connection | None = None
 
     async def connect(self, *, create: bool) -> bool:
         async with self._using():
@@ -78,6 +79,16 @@ class SqliteFile:
                 except StorageError as error:  # On a full disk the vault must still open, if only to be deleted.
                     logger.warning("%s", error)
         return True
+
+    def version(self) -> int | None:
+        # On a connection of its own that never waits, since the way to the other's thread costs a tenth of a query.
+        if self._opened is None or self._released:
+            return None
+        with suppress(sqlite3.Error, OSError):  # The caller then reads, which waits or names the cause.
+            if not self._was_removed():
+                self._watcher = self._watcher or sqlite3.connect(self._path, timeout=0, isolation_level=None)
+                return int(self._watcher.execute("PRAGMA data_version").fetchall()[0][0])
+        return None
 
     async def stored_format(self, session: Session) -> int:
         [(number,)] = await session.run("PRAGMA user_version")
@@ -110,6 +121,7 @@ class SqliteFile:
     async def release(self) -> None:
         async with self._using():
             self._released = True
+            self._stop_watching()
             try:
                 if self._opened is not None and not self._was_removed():
                     await self._remove_if_emptied()
@@ -139,7 +151,13 @@ class SqliteFile:
         except FileNotFoundError:
             return True
 
+    def _stop_watching(self) -> None:
+        if self._watcher:
+            self._watcher.close()
+            self._watcher = None
+
     async def _disconnect(self) -> None:
+        self._stop_watching()
         if self._opened is not None:
             self._opened = None
             await self._db.close()
