@@ -18,5 +18,7 @@ def to_seconds(when: date | str | None, zone: tzinfo, *, end_of_day: bool = Fals
 
 
 def to_datetime(seconds: float, zone: tzinfo) -> datetime:
-    """Return the moment in `zone`. Unlike `fromtimestamp`, this works before 1970 on Windows."""
+    """Return the moment in `zone`. On Windows `fromtimestamp` fails before 1970 and after 3000."""
+    if DAY < seconds < 1e10:
+        return datetime.fromtimestamp(seconds, zone)
     return (_EPOCH + timedelta(seconds=seconds)).astimezone(zone)

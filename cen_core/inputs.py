@@ -101,15 +101,16 @@ def explain(error: ValidationError) -> str:
 
 def validated(method: Callable[_P, Awaitable[_R]]) -> Callable[_P, Coroutine[Any, Any, _R]]:
     """Check and convert the arguments of an async method by its annotations; a wrong one raises InputError."""
-    signature = inspect.signature(method)
+    first = [name for name, each in inspect.signature(method).parameters.items() if each.kind != each.KEYWORD_ONLY]
     checked: Callable[[], Callable[..., Awaitable[_R]]] = functools.cache(lambda: validate_call(method))
 
     @functools.wraps(method)
     async def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-        # By name, so that an error names the argument and not its position.
-        named = signature.bind_partial(*args, **kwargs).arguments
+        if len(args) > len(first):
+            raise TypeError("too many positional arguments")
         try:
-            return await checked()(named.pop("self"), **named)
+            # By name, so that an error names the argument and not its position.
+            return await checked()(args[0], **dict(zip(first[1:], args[1:], strict=False)), **kwargs)
         except ValidationError as error:
             raise InputError(explain(error)) from None
 

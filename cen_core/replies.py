@@ -33,14 +33,8 @@ class Memory:
     def of(cls, mention: Mention, zone: tzinfo, **more: Any) -> Self:
         atom = mention.atom
         time = None if mention.time is None else to_datetime(mention.time, zone)
-        said: dict[str, Any] = {
-            "time": time,
-            "speaker": atom.speaker,
-            "kind": atom.kind,
-            "tags": mention.tags,
-            "source": mention.source,
-        }
-        return cls(id=atom.id, content=atom.content, **(said | more))
+        labels = {"tags": mention.tags, "source": mention.source, **more}
+        return cls(id=atom.id, content=atom.content, time=time, speaker=atom.speaker, kind=atom.kind, **labels)
 
 
 @dataclass(frozen=True, kw_only=True)

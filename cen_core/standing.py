@@ -46,6 +46,7 @@ class Status:
     """How one atom stands. Other atoms are given by row; `mentions` is empty if it had not yet been said."""
 
     mentions: list[Mention]
+    plain: bool = False
     retracted: bool = False
     expired: bool = False
     replaced: bool = False
@@ -113,8 +114,10 @@ class Standing:
         return number is not None and bool(self.moment - sessions.last_clock[number] / 1e6 < idle)
 
     def _status(self, row: int) -> Status:
+        if self._as_of is None and self.is_plain(row):
+            return Status([self.ledger.latest(row)], plain=True)
         status = Status(self._mentions(row))
-        if not status.mentions or self.is_plain(row):
+        if not status.mentions:
             return status
         status.retracted, status.expired = self.is_retracted(row), self._is_expired(status.mentions[-1])
         for other, ruling in self.rulings(row).items():

@@ -54,18 +54,16 @@ class Spread:
 
     def via(self, place: int) -> Reach | None:
         """Return the edge that brought a candidate most, if that is more than its own match gave it."""
-        around = self._around
-        ways = [
-            Reach(DECAY * around.fused.item(side, place), int(self._index.atom[row]), "follows")
-            for side in (0, 1)
-            if (row := around.rows.item(side, place)) != NONE
-        ]
+        own, ways = self._own.item(place), []
+        for side in (0, 1):
+            if (amplitude := DECAY * self._around.fused.item(side, place)) > own:
+                ways.append(Reach(amplitude, int(self._index.atom[self._around.rows[side, place]]), "follows"))
         if hop := self._hops.passed.get(place):
             ways.append(Reach(DECAY * hop[0], hop[1], "shares a word"))
         if link := self._links.get(self._atoms.item(place)):
             ways.append(link)
         way = max(ways, default=None)
-        return way if way and way.amplitude > self._own.item(place) else None
+        return way if way and way.amplitude > own else None
 
     def is_linked(self, atom: int) -> bool:
         """Return whether amplitude came to an atom along a link of the graph."""
@@ -80,7 +78,7 @@ class Spread:
         return {
             "answers": around.fused[0] * index.has(before, Trait.QUESTION),
             "continues": around.fused[2],
-            "window": recall.term_shares @ (match.held | around.held.any(1)),
+            "window": recall.term_shares @ (match.held | np.logical_or.reduce(around.held, 1)),
             # A standalone memory is a session of its own.
             "session": np.where(sessions == NONE, closeness, peaks.take(sessions)),
         }

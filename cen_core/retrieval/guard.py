@@ -48,7 +48,7 @@ def assess(standing: Standing, row: int) -> Assessment:
     if not status.current:
         return Assessment(Verdict.ERROR, 0.0, [_why_not(standing, row)])
     mention = status.mentions[-1]
-    witnesses, reasons = _corroboration(standing, row)
+    witnesses, reasons = (0, []) if status.plain else _corroboration(standing, row)
     found = Assessment(Verdict.GROUNDED, 1 - (1 - mention.confidence) * _DOUBT_LEFT ** min(witnesses, 4), reasons)
     if not witnesses:
         found.doubt("one source")
@@ -58,7 +58,7 @@ def assess(standing: Standing, row: int) -> Assessment:
         found.doubt(f"superseded, at least in part, by {ids[status.superseded_by]}", 0.5)
     if status.conflicts:
         found.doubt(f"in open conflict with {_listed(standing, status.conflicts)}", 0.7)
-    if refuting := _linked(standing, row, REFUTES):
+    if not status.plain and (refuting := _linked(standing, row, REFUTES)):
         found.doubt(f"refuted by {_listed(standing, refuting)}", 0.3)
     if status.replaces:
         found.reasons.append(f"replaces {_listed(standing, status.replaces)}")
@@ -78,8 +78,6 @@ def _why_not(standing: Standing, row: int) -> str:
 
 def _corroboration(standing: Standing, row: int) -> tuple[int, list[str]]:
     status = standing.status(row)
-    if standing.is_plain(row):
-        return 0, []
     witnesses = [status.mentions[-1]]
 
     said = status.mentions[-_COMPARED:-1]

@@ -1,6 +1,5 @@
 """L1, hybrid recall: BM25 and embedding cosine over the whole vault, and what a passage shows by itself."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,7 +61,7 @@ class Recall:
         if query.window:
             found += [best(rows, scores + 100 * self.timely(rows), size // 2) for rows, scores in lists]
         self.is_full = any(len(rows) > size for rows, _ in lists)
-        seeds = distinct(*(rows.tolist() for rows in found))
+        seeds = distinct(*found)
         bm25, similarity = self._bm25[seeds], self._similarities(seeds)
         self._peak_bm25, self.peak_similarity = (max([0.0, *each.tolist()]) for each in (bm25, similarity))
         self._weight = 1.0 if self.vector is None else 0.6 if pattern(_NAMES_OR_VALUES).search(query.topic) else 0.45
@@ -134,9 +133,12 @@ class Recall:
         return self._similarity.take(rows)
 
 
-def distinct(*rows: Iterable[int]) -> Rows:
+def distinct(*rows: Rows | list[int]) -> Rows:
     """Return the sorted union, without `NONE`."""
-    return np.array(sorted(set().union(*rows) - {NONE}), int)
+    ordered = np.concatenate([[NONE], *filter(len, rows)])
+    ordered.sort()
+    union: Rows = ordered[1:][ordered[1:] != ordered[:-1]]
+    return union
 
 
 def signals(recall: Recall, match: Match) -> Signals:

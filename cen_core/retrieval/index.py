@@ -73,7 +73,7 @@ class Index(Stored):
         self.vectors: Vectors | None = None
 
     def __len__(self) -> int:
-        return len(self.atom)
+        return len(self.atom.values)
 
     def extend(self) -> None:
         """Index the atoms that the ledger has gained."""

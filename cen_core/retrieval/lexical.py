@@ -94,7 +94,7 @@ class Bm25(Stored):
         self._heads = _Lists()
 
     def __len__(self) -> int:
-        return len(self.lengths)
+        return len(self.lengths.values)
 
     @property
     def mean_length(self) -> float:

@@ -30,11 +30,13 @@ class Weights:
 
     signals: Mapping[str, tuple[float, float]]
     answerable: Mapping[str, float]
+    _tables: dict[tuple[str, ...], Floats] = field(default_factory=dict, init=False)
 
     def score(self, signals: Signals, in_dialogue: Mask) -> Floats:
-        weights = np.array([self.signals.get(name, (0.0, 0.0)) for name in signals])
-        standalone, dialogue = weights.T @ np.array(list(signals.values()), float)
-        scores: Floats = np.where(in_dialogue, dialogue, standalone)
+        if (names := tuple(signals)) not in self._tables:
+            self._tables[names] = np.array([self.signals.get(name, (0.0, 0.0)) for name in names]).T.copy()
+        both = self._tables[names].dot(np.concatenate(list(signals.values()), dtype=float).reshape(len(names), -1))
+        scores: Floats = np.where(in_dialogue, both[1], both[0])
         return scores
 
 
@@ -137,7 +139,7 @@ def rank(
         spread = Spread(recall)
         reached = spread.rows if allowed is None else [row for row in spread.rows if allowed[row]]
         stopwatch.lap(L2)
-    rows = distinct(recall.seeds.tolist(), of_parts, reached)
+    rows = distinct(recall.seeds, list(of_parts), reached)
     match, before, after = recall.match(rows), index.before(rows), index.after(rows)
     ranking = Ranking(recall, spread, match, np.maximum(before, after) != NONE, weights, np.zeros(len(rows)))
     if not len(rows):

@@ -22,6 +22,7 @@ _CLOSE = 2.0
 _IN_THE_RUNNING = 4.0
 """How far below the best score a match is still worth a word on what succeeds it, or on its being outdated."""
 _MAJOR = 2
+_SLIGHT = 0.005
 
 
 def noise_level(size: int) -> float:
@@ -83,7 +84,7 @@ class Selection:
             return
         status = self._standing.status(atom)
         self.set_aside += not status.current or self._is_apart(atom)
-        if status.retracted or not status.mentions or self._repeats(atom):
+        if status.retracted or not status.mentions or (not status.plain and self._repeats(atom)):
             return
         if self._is_apart(atom):
             if status.current and len(self.own) < _SELF and self._matches(place) and self._is_in_the_running(place):
@@ -116,11 +117,11 @@ class Selection:
             reach = None
         if not ((is_match := self._matches(place)) or reach):
             return None
-        shares = {layer: round(ranking.shares[layer].item(place) - mean, 2) for layer, mean in self._means.items()}
+        shares = {layer: ranking.shares[layer].item(place) - mean for layer, mean in self._means.items()}
         supports = {
             "L1": is_match,
-            "L2": reach or shares.get(L2, 0) > 0 or (ranking.spread and ranking.spread.is_linked(atom)),
-            "L3": L3 in shares and ranking.recall.vector is not None and shares[L3] >= 0,
+            "L2": reach or shares.get(L2, 0) > _SLIGHT or (ranking.spread and ranking.spread.is_linked(atom)),
+            "L3": L3 in shares and ranking.recall.vector is not None and shares[L3] > -_SLIGHT,
         }
         via = reach and Via(ledger.atoms.ids[reach.source], reach.edge)
         sources = tuple(layer for layer, supported in supports.items() if supported)

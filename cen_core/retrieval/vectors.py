@@ -34,7 +34,7 @@ class Vectors(Stored):
         """A small vault's vectors in float32, which is scanned three times faster. It is made on demand."""
 
     def __len__(self) -> int:
-        return len(self._scales)
+        return len(self._scales.values)
 
     @property
     def present(self) -> Mask:

@@ -103,7 +103,7 @@ def _row(index: Index, standing: Standing, row: int) -> Json:
 
 def _result(found: Result) -> Json:
     cut = {"content": found.passage[:_SHOWN], "truncated": True} if len(found.content) > _SHOWN else {}
-    return render(found) | cut | {"shares": found.shares}
+    return render(found) | cut | {"shares": {layer: round(share, 2) for layer, share in found.shares.items()}}
 
 
 def _cut(memories: list[Json]) -> list[Json]:
