@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cen_core.columns import Array, Column, Floats, Mask, Rows, Stored
+from cen_core.columns import Array, Column, Floats, Mask, Rows, Stored, best
 from cen_core.models.space import Space
 
 SHORTLIST = 4096
@@ -98,28 +98,21 @@ class Vectors(Stored):
         self.missing = int(np.count_nonzero(~self.present))
 
     def _shortlist(self, vector: Floats, allowed: Mask | None) -> Rows:
+        """Return the rows that differ in fewest signs. Half of the signs narrow the field, and all of them choose."""
         self._recentre()
-        distances = self._distances(vector - self.space.centre - self._origin[:-1])
-        # A sample finds the cut-off in a fraction of the time that a partition of all rows takes.
-        step = 1 + len(self) // _CHUNK
-        sample = distances[::step] if allowed is None else distances[::step][allowed[::step]]
-        near = distances <= np.bincount(sample).cumsum().searchsorted(SHORTLIST / step)
-        rows = np.flatnonzero(near if allowed is None else near & allowed)
-        if len(rows) < SHORTLIST // 2 and allowed is not None:  # The filter fell in step with the sample.
-            rows = np.flatnonzero(allowed)
-        return rows if len(rows) <= 2 * SHORTLIST else rows[distances[rows].argpartition(SHORTLIST)[:SHORTLIST]]
-
-    def _distances(self, offset: Floats) -> Array:
-        """Count the signs in which each row differs, but for the offset's smallest dimensions, which decide little."""
-        sizes = np.abs(offset)
+        offset = vector - self.space.centre - self._origin[:-1]
+        sizes = np.abs(offset)  # The smallest decide little of a cosine, and are left out of the count.
         wanted, telling = _pack(np.stack([offset > 0, sizes > np.sort(sizes)[int(0.35 * len(sizes))]]))
-        distances = np.zeros(len(self), np.min_scalar_type(int(0.65 * len(sizes)) + 1))
+        words, half = list(zip(self._signs, wanted, telling, strict=True)), (len(wanted) + 1) // 2
+        distances = np.zeros(len(self), np.min_scalar_type(64 * half))
         for start in range(0, len(self), _CHUNK):
-            for column, signs, mask in zip(self._signs, wanted, telling, strict=True):
-                differing = column[start : start + _CHUNK] ^ signs
-                differing &= mask
-                distances[start : start + _CHUNK] += np.bitwise_count(differing)
-        return distances
+            for column, signs, mask in words[:half]:
+                distances[start : start + _CHUNK] += _differing(column[start : start + _CHUNK], signs, mask)
+        rows = _lowest(distances, allowed, max(4 * SHORTLIST, len(self) // 12))
+        agreement = -distances.take(rows).astype(np.int32)
+        for column, signs, mask in words[half:]:
+            agreement -= _differing(column.at(rows), signs, mask)
+        return np.sort(best(rows, agreement, SHORTLIST))
 
     def _recentre(self) -> None:
         """Take the signs afresh whenever the vectors have doubled: they tell most when half of them are set."""
@@ -138,6 +131,23 @@ class Vectors(Stored):
     def _set_signs(self, rows: Rows | slice, offsets: Floats) -> None:
         for column, signs in zip(self._signs, _pack(offsets > self._origin[:-1]).T, strict=True):
             column[rows] = signs
+
+
+def _differing(words: Array, signs: np.uint64, mask: np.uint64) -> Array:
+    bits = words ^ signs
+    bits &= mask
+    counts: Array = np.bitwise_count(bits)
+    return counts
+
+
+def _lowest(distances: Array, allowed: Mask | None, count: int) -> Rows:
+    """Return about `count` of the allowed rows. A sample finds the cut-off faster than a partition of them all."""
+    step = 1 + len(distances) // _CHUNK
+    sample = distances[::step] if allowed is None else distances[::step][allowed[::step]]
+    if len(sample) <= count / step:
+        return np.arange(len(distances)) if allowed is None else np.flatnonzero(allowed)
+    near = distances <= int(np.bincount(sample).cumsum().searchsorted(count / step))
+    return np.flatnonzero(near if allowed is None else near & allowed)
 
 
 def _pack(bits: Mask) -> Array:

@@ -9,7 +9,7 @@ from cen_core.retrieval.vectors import SHORTLIST, Vectors
 def filled():
     chance = np.random.default_rng(1)
     topics = chance.normal(size=(200, 200))
-    exact = (topics[chance.integers(200, size=5 * SHORTLIST)] + chance.normal(size=(5 * SHORTLIST, 200)) + 1).astype(
+    exact = (topics[chance.integers(200, size=8 * SHORTLIST)] + chance.normal(size=(8 * SHORTLIST, 200)) + 1).astype(
         "f4"
     )
     exact /= np.linalg.norm(exact, axis=1, keepdims=True)
@@ -28,7 +28,7 @@ def test_the_shortlist_holds_the_nearest(filled):
         assert cosines == pytest.approx(exact[rows] @ query, abs=0.005)
 
 
-@pytest.mark.parametrize("step", [2, 1000])
+@pytest.mark.parametrize("step", [2, 3, 1000])
 def test_a_filter_applies_before_the_shortlist(filled, step):
     vectors, exact = filled
     allowed = np.arange(len(vectors)) % step == 1

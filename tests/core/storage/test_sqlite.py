@@ -108,3 +108,16 @@ async def test_with_a_rollback_journal_a_write_after_a_deletion_is_not_lost(file
     assert await texts(seam) == []
     await seam.append(said("new"))
     assert await texts(await files.open(journal="rollback", create=False)) == ["new"]
+
+
+async def test_the_version_moves_with_any_commit_and_else_stands_still(make_engine):
+    one, other = (make_engine(embedder="off", judge="off") for _ in range(2))
+    await one.vault().store("The shed is green")
+    async with one.replica() as replica:
+        versions = [replica.seam.log.database.version() for _ in range(2)]
+        for engine in (other, one):
+            await engine.vault().store(f"Note {len(versions)}")
+            versions.append(replica.seam.log.database.version())
+    assert versions[0] == versions[1]
+    assert len(set(versions)) == 3
+    assert (await one.vault().stats()).atoms == 3
