@@ -54,6 +54,8 @@ class Selection:
         self.own: list[int] = []
         self.places: list[int] = []
         self.set_aside = 0
+        self._replaced: set[int] = set()
+        """What the leading results have replaced, which is worth knowing of however far down it ranks."""
         self._ranking, self._standing = ranking, standing
         self._guarded, self._with_self, self._with_noise = guarded, with_self, with_noise
         self._index = ranking.recall.index
@@ -63,11 +65,8 @@ class Selection:
         order = iter(ranking.order().tolist())
         while len(self.served) < wanted and (place := next(order, None)) is not None:
             self._consider(place)
-        # What a result has replaced tends to rank just below it, and is worth knowing of however few were asked for.
-        leading = (atom for atom, place in zip(self.served, self.places, strict=True) if self._is_in_the_running(place))
-        replaced = {old for atom in leading for old in standing.status(atom).replaces}
-        for number, place in enumerate(order if replaced else islice(order, WITHHELD)):
-            if (number < WITHHELD and self._is_in_the_running(place)) or self._atoms[place] in replaced:
+        for number, place in enumerate(order if self._replaced else islice(order, WITHHELD)):
+            if self._atoms[place] in self._replaced or (number < WITHHELD and self._is_in_the_running(place)):
                 self._look_past(self._atoms[place], place)
 
     def _look_past(self, atom: int, place: int) -> None:
@@ -91,7 +90,7 @@ class Selection:
                 self.own.append(atom)
         elif not self._guarded:
             self._serve(candidate, place)
-        elif not (candidate.fault or self._is_in_the_running(place)):
+        elif not (candidate.fault or atom in self._replaced or self._is_in_the_running(place)):
             if not status.outdated:
                 self._serve(candidate, place)
         elif status.outdated or candidate.fault:
@@ -166,6 +165,8 @@ class Selection:
     def _serve(self, candidate: Candidate, place: int) -> None:
         self.served[candidate.atom] = candidate
         self.places.append(place)
+        if self._is_in_the_running(place):
+            self._replaced.update(self._standing.status(candidate.atom).replaces)
 
     def _places_of(self, atom: int) -> range:
         # Candidates are in the order of their rows, and so of their atoms.

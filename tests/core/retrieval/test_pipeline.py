@@ -288,3 +288,9 @@ async def test_nothing_is_reached_through_a_retracted_memory(plain_vault):
     assert len((await plain_vault.retrieve("therapist")).results) == 2
     await plain_vault.forget([first.id])
     assert not (await plain_vault.retrieve("therapist")).results
+
+
+async def test_what_the_best_result_replaced_is_withheld_however_poorly_it_matches(vault):
+    old = await vault.store("The app was to ship in May.", about="ship")
+    await vault.store("The mini app launch ships after the holiday.", about="ship")
+    assert old.id in [each.id for each in (await vault.retrieve("When does the mini app launch ship?")).withheld]
