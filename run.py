@@ -17,7 +17,13 @@ JOBS = {
     "demo": (".", [["cen_server", "demo"]]),
     "test": (
         ".[dev]",
-        [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["cen_server", "models"], ["pytest"]],
+        [
+            ["ruff", "check", "."],
+            ["ruff", "format", "--check", "."],
+            ["mypy"],
+            ["cen_server", "models"],
+            ["pytest", "--numprocesses=2", "--dist=loadfile"],
+        ],
     ),
 }
 

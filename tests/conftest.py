@@ -14,6 +14,9 @@ from cen_core.models.jobs import Answer, Job
 from cen_server.protocol import build
 from cen_tools.toolbox import Toolbox
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # The other cores are taken, and torch's threads would wait for them.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 class SharedModels:
     """A runner over the real models that keeps their answers."""

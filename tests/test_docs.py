@@ -55,7 +55,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_librarys_example_runs(monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/tools.md"])
+def test_the_librarys_example_runs(monkeypatch, page):
     monkeypatch.setenv("CEN_EMBEDDER", "off")
-    (example,) = re.findall(r"```python\n(.*?)```", read("docs/tools.md"), re.DOTALL)
+    (example,) = re.findall(r"```python\n(.*?)```", read(page), re.DOTALL)
     subprocess.run([sys.executable, "-c", example], check=True)
