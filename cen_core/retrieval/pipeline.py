@@ -95,7 +95,7 @@ async def _search(replica: Replica, query: Query, request: Request, stopwatch: S
 
 
 async def _embed(replica: Replica, query: Query, request: Request) -> tuple[Query, Floats]:
-    """Return the query in the wording that suits the vault, and the vectors of its topics.
+    """Return the query in the wording that suits the vault, with the other as a part, and its topics' vectors.
 
     An agent asks about "the user", who said "I". But it may have stored "the user ...", or mean a user of software.
     """
@@ -106,7 +106,8 @@ async def _embed(replica: Replica, query: Query, request: Request) -> tuple[Quer
     if len(wordings) == 1 or (held := index.vectors) is None:
         return query, vectors
     choices = zip(wordings, np.split(vectors, [len(query.topics)]), strict=True)
-    return max(choices, key=lambda choice: held.search(choice[1][0])[1].max(initial=0))
+    (lead, leading), (other, others) = sorted(choices, key=lambda each: -held.search(each[1][0])[1].max(initial=0))
+    return replace(lead, parts=[*lead.parts, replace(other, parts=[])]), np.concatenate([leading, others[:1]])
 
 
 def _rank(index: Index, query: Query, vectors: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:

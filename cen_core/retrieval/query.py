@@ -23,7 +23,7 @@ class Query:
     """The text without the speakers that it names, which is what is embedded."""
     terms: list[str]
     parts: list["Query"]
-    """The questions in it, where there are several or they stand among other talk."""
+    """The questions in it, where there are several or they stand among other talk, and any other wording."""
     speakers: dict[int, float]
     """Those whom it is about, by number, each with how surely."""
     speaker_terms: list[str]
