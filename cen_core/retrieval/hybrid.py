@@ -117,12 +117,14 @@ class Recall:
         if self.vector is None or (vectors := self.index.vectors) is None:
             return np.empty(0, int), np.empty(0)
         rows, cosines = vectors.search(self.vector, self.allowed)
-        self._similarity[rows] = similarity = vectors.space.similarity(cosines)
-        if len(rows) < len(vectors):
+        similarity = vectors.space.similarity(cosines)
+        if len(rows) == len(vectors):
+            self._similarity[:-1] = similarity
+        else:
+            self._similarity[rows] = similarity
             self._unknown = np.ones(len(vectors) + 1, bool)
             self._unknown[rows] = self._unknown[NONE] = False
-        positive = cosines > 0
-        return rows[positive], similarity[positive]
+        return (rows, similarity) if cosines.min(initial=1) > 0 else (rows[cosines > 0], similarity[cosines > 0])
 
     def _similarities(self, rows: Rows) -> Floats:
         if self._unknown is not None and len(new := rows[self._unknown[rows]]):
