@@ -127,7 +127,9 @@ class Replica:
             records, erasures, more = await seam.read(state.position)
             undoes = any(isinstance(record, Undo) and record.of not in state.undone for _, record in records)
             if erasures != state.erasures or undoes:
-                later = {each.of async for _, _, each in seam.scan(state.position) if isinstance(each, Undo)}
+                later: set[str] = set()
+                if undoes:
+                    later = {each.of async for _, _, each in seam.scan(state.position) if isinstance(each, Undo)}
                 self.state = State.empty(self.settings.timezone, erasures, state.undone | later)
                 return False
             for position, record in records:
