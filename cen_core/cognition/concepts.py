@@ -12,8 +12,8 @@ import numpy as np
 from cen_core.atom import Origin
 from cen_core.columns import Rows
 from cen_core.errors import InputError
-from cen_core.language.tokens import fold, pattern, terms
-from cen_core.language.topics import HAN, topic_words
+from cen_core.language.tokens import HAN, fold, pattern, terms
+from cen_core.language.topics import topic_words
 from cen_core.replies import Memory
 from cen_core.retrieval.index import Index
 from cen_core.retrieval.lexical import idf

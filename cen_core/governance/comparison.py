@@ -11,7 +11,7 @@ from cen_core.errors import ModelError
 from cen_core.governance.citations import cites
 from cen_core.governance.rules import clash_of, corrects, may_correct
 from cen_core.governance.statements import Statement, neighbours, statements
-from cen_core.language.tokens import bare, pattern, terms
+from cen_core.language.tokens import HAN, bare, pattern, terms
 from cen_core.models.jobs import Pair, Role
 from cen_core.records import Author, Clash
 from cen_core.replica import Replica
@@ -83,7 +83,7 @@ class _Pair:
 
         It takes some translations for changes. And a large vault offers it many lesser neighbours to be wrong about.
         """
-        mine, theirs = (pattern(r"[\u4e00-\u9fff]").search(each.text) is None for each in (self.own, self.other))
+        mine, theirs = (pattern(f"[{HAN}]").search(each.text) is None for each in (self.own, self.other))
         return 1 + (mine != theirs) + 2 * (not self.is_nearest)
 
 

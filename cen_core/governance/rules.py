@@ -12,8 +12,7 @@ from functools import lru_cache
 
 from cen_core.language.corrections import CHINESE, ENGLISH, Phrasing
 from cen_core.language.forms import normalize
-from cen_core.language.tokens import pattern
-from cen_core.language.topics import HAN
+from cen_core.language.tokens import HAN, pattern
 from cen_core.records import Clash
 
 Words = tuple[str, ...]

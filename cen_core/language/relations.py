@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from cen_core.language.passages import sentences
-from cen_core.language.tokens import pattern, terms
-from cen_core.language.topics import HAN
+from cen_core.language.tokens import HAN, pattern, terms
 from cen_core.language.verbs import RELATIONS
 from cen_core.language.words import ENGLISH_STOPS, word_set
 

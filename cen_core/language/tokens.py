@@ -10,9 +10,10 @@ import Stemmer
 from cen_core.language.forms import normalize
 from cen_core.language.words import CHINESE_BREAKS, CHINESE_STOPS, ENGLISH_STOPS, IRREGULAR
 
+HAN = "\u3400-\u9fff"
 # Han, kana, Hangul, Thai, Lao, Myanmar and Khmer, where spaces do not mark the words.
 UNSPACED = (
-    "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+    f"\u3005\u3041-\u30fa\u30fc-\u30ff{HAN}\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 )
 # `\w` lacks the vowel signs of Indic scripts.

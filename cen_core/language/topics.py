@@ -2,10 +2,8 @@
 
 from functools import cache, lru_cache
 
-from cen_core.language.tokens import pattern, terms
+from cen_core.language.tokens import HAN, pattern, terms
 from cen_core.language.words import CHINESE_BREAKS, CHINESE_STOPS
-
-HAN = "\u3400-\u9fff"
 
 # Words that search needs, but that are about nothing in particular.
 _ENGLISH = """
