@@ -86,6 +86,8 @@ def _word_terms(word: str) -> tuple[str, ...]:
     whole = word.casefold().removesuffix("'s")
     if whole in ENGLISH_STOPS:
         return (whole,) if len(word) > 1 and word.isupper() and word.isalpha() else ()  # "IT" and "US" are names.
+    if word.isdecimal() or (word.isalpha() and word[1:].islower() and word.isascii()):  # It has no parts.
+        return (_stem(whole),)
     spaced = pattern(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)|[-_./:@'+#]").sub(" ", word)
     parts = [part for part in spaced.casefold().split() if part not in ENGLISH_STOPS]
     return tuple(dict.fromkeys(map(_stem, [whole, *parts])))

@@ -62,7 +62,7 @@ def signals(recall: Recall, match: Match, scores: Floats) -> Signals:
         # What all of a model's vectors share says nothing of which to choose.
         states = vectors.directions(match.rows)
         against = np.concatenate([states.take(block, 0), (recall.vector - vectors.space.centre)[None]])
-        overlaps = np.vecdot(against[:, None], states) / (_lengths(against)[:, None] * _lengths(states))
+        overlaps = (against / _lengths(against)[:, None]).dot(states.T) / _lengths(states)
         probabilities, pairs = np.maximum(overlaps[-1], 0) ** 2, pair_information(overlaps[:-1])
         pairs[own] = 0
         information = pairs.sum(0) / len(block)

@@ -1,7 +1,4 @@
-"""The passages' vectors, a byte for each dimension, and a search that first narrows a large vault by sign bits.
-
-Products are by `vecdot`: `@` would wake the threads of BLAS, which then spin against those of the models.
-"""
+"""The passages' vectors, a byte for each dimension, and a search that first narrows a large vault by sign bits."""
 
 from collections.abc import Iterator
 
@@ -15,6 +12,8 @@ SHORTLIST = 4096
 _CHUNK = 32_768
 _CACHED = 128
 """Rows that fit in the processor's cache as float32."""
+_UNTHREADED = 400_000
+"""Elements of a matrix. A larger product would wake the threads of BLAS, to spin against those of the models."""
 
 
 class Vectors(Stored):
@@ -70,7 +69,7 @@ class Vectors(Stored):
         """Return each row's cosine with a unit vector, or that of an unrelated text where its own is missing."""
         scales, products = self._scales.at(rows), np.empty(len(rows), np.float32)
         for start in range(0, len(rows), _CACHED):
-            products[start : start + _CACHED] = np.vecdot(self.directions(rows[start : start + _CACHED]), vector)
+            products[start : start + _CACHED] = self.directions(rows[start : start + _CACHED]).dot(vector)
         return np.where(scales > 0, products * scales + self.space.centre @ vector, self.space.floor)
 
     def search(self, vector: Floats, allowed: Mask | None = None) -> tuple[Rows, Floats]:
@@ -80,7 +79,9 @@ class Vectors(Stored):
         if allowed is None and len(self) <= SHORTLIST:
             if self._matrix is None:
                 self._matrix = self.get(slice(None))
-            return np.arange(len(self)), np.vecdot(self._matrix, vector)
+            step = _UNTHREADED // len(vector)
+            products = [self._matrix[start : start + step].dot(vector) for start in range(0, len(self) or 1, step)]
+            return np.arange(len(self)), np.concatenate(products)
         if allowed is not None and np.count_nonzero(allowed) <= SHORTLIST:
             rows: Rows = np.flatnonzero(allowed)
         else:
