@@ -18,9 +18,9 @@ import numpy as np
 from benchmarks.remembering import RememberingRunner
 from benchmarks.sets import embed, read
 from cen_core import Engine, Settings
-from cen_core.atom import Atom, Kind
-from cen_core.inputs import MAX_TOP_K
-from cen_core.retrieval.index import documents
+from cen_core.domain.atom import Atom, Kind
+from cen_core.domain.inputs import MAX_TOP_K
+from cen_core.state.index import documents
 
 UNDATED = "2026-01-01T00:00:00Z"
 

@@ -155,7 +155,7 @@ WORK = {
 
 async def toil(folder: Path, work: str, name: str) -> None:
     # A killed process keeps its lease, for which the others would wait most of their short lives.
-    with mock.patch("cen_core.replica._LEASE_SECONDS", 1):
+    with mock.patch("cen_core.state.replica._LEASE_SECONDS", 1):
         async with engine_in(folder / "home") as engine:
             for number in itertools.count():
                 await WORK[work](engine, folder, f"Entry {name}x{number}x")

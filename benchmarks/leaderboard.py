@@ -31,8 +31,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from benchmarks import sets
 from benchmarks.remembering import RememberingRunner
 from cen_core import Engine, Settings
-from cen_core.atom import Atom, Kind, Mention
-from cen_core.governance.intake import admit
+from cen_core.domain.atom import Atom, Kind, Mention
+from cen_core.writing.intake import admit
 from cen_server.http import app, listening
 from cen_server.http.aml import vault_of
 from cen_server.http.tokens import Tokens

@@ -18,8 +18,8 @@ from playwright.async_api import async_playwright
 
 from benchmarks.leaderboard import serving
 from cen_core import Engine, Settings
-from cen_core.atom import Atom, Kind, Mention, Origin
-from cen_core.records import Author, Judgement, Relation
+from cen_core.domain.atom import Atom, Kind, Mention, Origin
+from cen_core.domain.records import Author, Judgement, Relation
 from cen_server.http.tokens import Tokens
 from cen_server.page import app
 

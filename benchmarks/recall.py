@@ -17,9 +17,9 @@ from benchmarks.remembering import RememberingRunner
 from cen_core import Settings
 from cen_core.models.jobs import Job, Role
 from cen_core.retrieval.deep import gains, readings
+from cen_core.retrieval.guard import Selection
 from cen_core.retrieval.ranking import rank
-from cen_core.retrieval.selection import Selection
-from cen_core.standing import Standing
+from cen_core.state.standing import Standing
 
 BASELINES = ("BM25", "Embedding", "The two, fused", "The published pipeline")
 OURS = "cen-memory"

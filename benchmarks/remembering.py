@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cen_core.domain.settings import Settings
 from cen_core.models.host import ModelHost
 from cen_core.models.jobs import Answer, Job, Role
-from cen_core.settings import Settings
 
 
 class RememberingRunner:

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cen_core.atom import Kind
+    from cen_core.domain.atom import Kind
+    from cen_core.domain.errors import CenError, InputError, ModelError, StorageError
+    from cen_core.domain.inputs import Message
+    from cen_core.domain.replies import Verdict
+    from cen_core.domain.settings import Settings
     from cen_core.engine import Engine
-    from cen_core.errors import CenError, InputError, ModelError, StorageError
-    from cen_core.inputs import Message
     from cen_core.models.host import ModelHost
-    from cen_core.replies import Verdict
-    from cen_core.settings import Settings
     from cen_core.vault import Vault
 
 __all__ = [
@@ -28,12 +28,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Kind": "atom",
+    "Kind": "domain.atom",
     "Engine": "engine",
-    "Message": "inputs",
+    "Message": "domain.inputs",
     "ModelHost": "models.host",
-    "Verdict": "replies",
-    "Settings": "settings",
+    "Verdict": "domain.replies",
+    "Settings": "domain.settings",
     "Vault": "vault",
 }
 
@@ -42,4 +42,4 @@ def __getattr__(name: str) -> object:
     # On demand, so that the model worker and `cen-memory --help` do not pay for the whole engine.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"cen_core.{_MODULES.get(name, 'errors')}"), name)
+    return getattr(import_module(f"cen_core.{_MODULES.get(name, 'domain.errors')}"), name)

@@ -10,15 +10,15 @@ from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from cen_core.errors import InputError
-from cen_core.inputs import MAX_NAME, VaultName
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import MAX_NAME, VaultName
+from cen_core.domain.settings import Settings
 from cen_core.keeper import Keeper
 from cen_core.models.client import WorkerClient
 from cen_core.models.jobs import Role, Runner
 from cen_core.models.models import Models
-from cen_core.replica import Replica
-from cen_core.retrieval import embedding
-from cen_core.settings import Settings
+from cen_core.state import embedding
+from cen_core.state.replica import Replica
 from cen_core.storage.backend import Backend
 from cen_core.vault import Vault
 

@@ -6,15 +6,14 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from cen_core import snapshot
-from cen_core.atom import Origin
 from cen_core.cognition.sleep import night
-from cen_core.errors import CenError
-from cen_core.governance import llm, review
+from cen_core.domain.atom import Origin
+from cen_core.domain.errors import CenError
 from cen_core.models.jobs import Role
 from cen_core.models.models import RETRY_SECONDS
-from cen_core.replica import Replica
-from cen_core.retrieval import embedding
+from cen_core.state import embedding, snapshot
+from cen_core.state.replica import Replica
+from cen_core.writing import llm, review
 
 Chore = Callable[[Replica], Awaitable[float | None]]
 """Does one small step. It returns the seconds until there may be another, or None if only a call can bring one."""

@@ -4,19 +4,19 @@ from collections import Counter
 
 import numpy as np
 
-from cen_core.atom import Kind
 from cen_core.cognition.predictions import calibration
-from cen_core.columns import NONE
-from cen_core.governance.conflicts import unsettled
-from cen_core.governance.review import backlog
+from cen_core.domain.atom import Kind
+from cen_core.domain.records import QUOTES, Relation
+from cen_core.domain.replies import Stats
 from cen_core.keeper import pending
-from cen_core.ledger import KINDS, Ledger
 from cen_core.models.jobs import Role
-from cen_core.records import QUOTES, Relation
-from cen_core.replica import Replica
-from cen_core.replies import Stats
-from cen_core.retrieval import embedding
-from cen_core.standing import Standing
+from cen_core.state import embedding
+from cen_core.state.columns import NONE
+from cen_core.state.ledger import KINDS, Ledger
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
+from cen_core.truth.conflicts import unsettled
+from cen_core.writing.review import backlog
 
 
 async def stats(replica: Replica) -> Stats:

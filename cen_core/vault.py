@@ -7,15 +7,13 @@ from contextlib import AbstractAsyncContextManager
 from pydantic import PositiveFloat
 
 from cen_core import keeper
-from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind
-from cen_core.clock import to_seconds
 from cen_core.cognition import concepts, context, crossings, edges, observe, trace, turns
 from cen_core.cognition.psilang import running
 from cen_core.cognition.sleep import night
-from cen_core.errors import InputError
-from cen_core.governance import forgetting, gates
-from cen_core.governance.verify import verify
-from cen_core.inputs import (
+from cen_core.domain.atom import DEFAULT_CONFIDENCE, Atom, Kind
+from cen_core.domain.clock import to_seconds
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import (
     Budget,
     Content,
     Messages,
@@ -29,13 +27,15 @@ from cen_core.inputs import (
     When,
     validated,
 )
-from cen_core.replica import Replica
-from cen_core.replies import Forgotten, Retrieved, Stats, Stored, Verified
+from cen_core.domain.replies import Forgotten, Retrieved, Stats, Stored, Verified
+from cen_core.domain.settings import Settings
 from cen_core.retrieval import pipeline
-from cen_core.retrieval.filters import Filters
 from cen_core.retrieval.request import Order, Request
-from cen_core.settings import Settings
+from cen_core.state.filters import Filters
+from cen_core.state.replica import Replica
 from cen_core.stats import stats
+from cen_core.truth.verify import verify
+from cen_core.writing import forgetting, gates
 
 
 class Vault:

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks import sets
 from benchmarks.remembering import RememberingRunner
 from cen_core import Engine, Kind, Settings
-from cen_core.atom import Atom, Mention, Origin, mention_id
+from cen_core.domain.atom import Atom, Mention, Origin, mention_id
 from cen_core.language.passages import passage_spans, sentences
 from cen_core.models.jobs import Role
 

@@ -27,7 +27,7 @@ from cen_core import Engine, ModelHost, Settings
 from cen_core.models.jobs import Job, Role
 from cen_core.models.models import Models
 from cen_core.models.space import PROBES, Space
-from cen_core.retrieval.vectors import Vectors
+from cen_core.state.vectors import Vectors
 
 WARMING, ROUNDS, QUERIES, BASELINE_QUERIES, STORES = 200, 12, 50, 5, 40
 REAL_VECTORS = LARGEST_PUBLISHED = 100_000

@@ -5,12 +5,12 @@ from itertools import islice
 
 import numpy as np
 
-from cen_core.atom import Kind, Origin, person
-from cen_core.governance.orders import gives_orders
-from cen_core.governance.saliency import SALIENT, SaliencyMap
-from cen_core.retrieval.filters import Filters
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.cognition.saliency import SALIENT, SaliencyMap
+from cen_core.domain.atom import Kind, Origin, person
+from cen_core.language.orders import gives_orders
+from cen_core.state.filters import Filters
+from cen_core.state.index import Index
+from cen_core.state.standing import Standing
 
 _MEMORIES = 8
 _UNASKED_MEMORIES = 12

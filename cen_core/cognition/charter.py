@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from cen_core.atom import Kind
-from cen_core.clock import DAY, to_datetime
-from cen_core.columns import Floats
-from cen_core.errors import ModelError
+from cen_core.domain.atom import Kind
+from cen_core.domain.clock import DAY, to_datetime
+from cen_core.domain.errors import ModelError
 from cen_core.language.times import find_times
 from cen_core.language.topics import topic_terms
 from cen_core.models.jobs import Role
-from cen_core.replica import Replica
-from cen_core.retrieval import embedding
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.state import embedding
+from cen_core.state.columns import Floats
+from cen_core.state.index import Index
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
 
 # A rule that is missed costs more than one that is shown for nothing, so the bar is low.
 TOUCHES = 0.17

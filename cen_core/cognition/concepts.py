@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cen_core.atom import Origin
-from cen_core.columns import Rows
-from cen_core.errors import InputError
+from cen_core.domain.atom import Origin
+from cen_core.domain.errors import InputError
+from cen_core.domain.replies import Memory
 from cen_core.language.tokens import HAN, fold, pattern, terms
 from cen_core.language.topics import topic_words
-from cen_core.replies import Memory
-from cen_core.retrieval.index import Index
-from cen_core.retrieval.lexical import idf
-from cen_core.standing import Standing
+from cen_core.state.columns import Rows
+from cen_core.state.index import Index
+from cen_core.state.lexical import idf
+from cen_core.state.standing import Standing
 
 RECURS = 3
 

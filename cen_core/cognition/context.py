@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from cen_core.atom import Kind
-from cen_core.clock import to_datetime
 from cen_core.cognition import attention, charter, predictions
 from cen_core.cognition.focus import focus
 from cen_core.cognition.reflections import OpenReflection, open_reflections
 from cen_core.cognition.turns import live_session
 from cen_core.cognition.versions import versions
+from cen_core.domain.atom import Kind
+from cen_core.domain.clock import to_datetime
+from cen_core.domain.replies import Memory
 from cen_core.language.passages import excerpt
-from cen_core.replica import Replica
-from cen_core.replies import Memory
 from cen_core.retrieval import pipeline
-from cen_core.retrieval.filters import Filters
-from cen_core.retrieval.index import Index
 from cen_core.retrieval.request import Request
-from cen_core.standing import Standing
+from cen_core.state.filters import Filters
+from cen_core.state.index import Index
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
 
 # In order of priority, each with the share of the budget that it may take before the later ones have had theirs.
 _SHARES = {"self": 0.5, "rules": 0.25, "working": 0.2, "predictions": 0.1, "memories": 0.25}

@@ -7,20 +7,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cen_core.atom import Atom, Kind, Origin, is_id
 from cen_core.cognition.alignment import Alignment, align
-from cen_core.columns import Floats, best
-from cen_core.errors import ModelError
-from cen_core.governance.orders import gives_orders
+from cen_core.domain.atom import Atom, Kind, Origin, is_id
+from cen_core.domain.errors import ModelError
+from cen_core.domain.records import CITES, DERIVED_FROM, QUOTES
+from cen_core.domain.replies import Memory
+from cen_core.language.orders import gives_orders
 from cen_core.language.passages import clip
 from cen_core.language.relations import Part, Triple, relation_of, triples, verb_terms
 from cen_core.language.topics import topic_terms
-from cen_core.records import CITES, DERIVED_FROM, QUOTES
-from cen_core.replica import Replica
-from cen_core.replies import Memory
-from cen_core.retrieval import embedding
-from cen_core.retrieval.index import Index, documents
-from cen_core.standing import Standing
+from cen_core.state import embedding
+from cen_core.state.columns import Floats, best
+from cen_core.state.index import Index, documents
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
 
 SAME_TOPIC = 0.6
 """Past this cosine, about the candidates' mean, a memory is on the same topic and its surface counts for less."""

@@ -3,16 +3,16 @@
 import time
 from dataclasses import dataclass, field, replace
 
-from cen_core.atom import Atom, Kind, Mention, Origin, is_id
-from cen_core.cognition.transaction import Transaction, transaction
-from cen_core.errors import InputError
-from cen_core.governance.intake import admit
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, is_id
+from cen_core.domain.errors import InputError
+from cen_core.domain.records import CAUSES, CONFIRMS, DERIVED_FROM, QUOTES, REFUTES, Author, Judgement, Link, Relation
 from cen_core.language.tokens import bare, fold, pattern, terms
-from cen_core.ledger import Ledger
-from cen_core.records import CAUSES, CONFIRMS, DERIVED_FROM, QUOTES, REFUTES, Author, Judgement, Link, Relation
-from cen_core.replica import Replica
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.state.index import Index
+from cen_core.state.ledger import Ledger
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
+from cen_core.writing.intake import admit
+from cen_core.writing.transaction import Transaction, transaction
 
 _SPELLINGS = {
     CAUSES: "cause caused leads_to led_to results_in 导致 引起 造成 因果",

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cen_core.atom import Kind
 from cen_core.cognition.concepts import weigh
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.domain.atom import Kind
+from cen_core.state.index import Index
+from cen_core.state.standing import Standing
 
 _TURNS = 12
 _FADING = 0.8

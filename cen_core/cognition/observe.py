@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cen_core.atom import Mention
-from cen_core.columns import Floats
-from cen_core.governance.orders import gives_orders
-from cen_core.replica import Replica
-from cen_core.replies import Memory
-from cen_core.retrieval import embedding, quantum
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.domain.atom import Mention
+from cen_core.domain.replies import Memory
+from cen_core.language.orders import gives_orders
+from cen_core.retrieval import quantum
+from cen_core.state import embedding
+from cen_core.state.columns import Floats
+from cen_core.state.index import Index
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cen_core.atom import Kind, Mention
-from cen_core.columns import Floats
-from cen_core.records import CONFIRMS, REFUTES
-from cen_core.standing import Standing
+from cen_core.domain.atom import Kind, Mention
+from cen_core.domain.records import CONFIRMS, REFUTES
+from cen_core.state.columns import Floats
+from cen_core.state.standing import Standing
 
 _BINS = 5
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from cen_core.clock import DAY
-from cen_core.governance.conflicts import unsettled
-from cen_core.governance.orders import gives_orders
+from cen_core.domain.clock import DAY
+from cen_core.domain.records import Reflection, Relation
+from cen_core.language.orders import gives_orders
 from cen_core.language.passages import excerpt
-from cen_core.ledger import Ledger
-from cen_core.records import Reflection, Relation
-from cen_core.standing import Standing
+from cen_core.state.ledger import Ledger
+from cen_core.state.standing import Standing
+from cen_core.truth.conflicts import unsettled
 
 _REFUSALS_LAST = 7 * DAY
 _SHOWN = 3

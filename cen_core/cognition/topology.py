@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from cen_core.graph import Edge
-from cen_core.records import CAUSES
-from cen_core.standing import Standing
+from cen_core.domain.records import CAUSES
+from cen_core.state.graph import Edge
+from cen_core.state.standing import Standing
 
 HUB = 3
 """The number of direct effects that makes a memory a hub."""

@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from cen_core.atom import Kind, Mention, Origin, digest, is_id
-from cen_core.clock import to_datetime
 from cen_core.cognition import concepts, predictions
 from cen_core.cognition.topology import Topology
 from cen_core.cognition.versions import versions
-from cen_core.columns import NONE
-from cen_core.governance.orders import gives_orders
-from cen_core.graph import Edge
-from cen_core.records import CAUSES, Relation
-from cen_core.replies import Memory, Verdict
-from cen_core.retrieval.guard import assess
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.domain.atom import Kind, Mention, Origin, digest, is_id
+from cen_core.domain.clock import to_datetime
+from cen_core.domain.records import CAUSES, Relation
+from cen_core.domain.replies import Memory, Verdict
+from cen_core.language.orders import gives_orders
+from cen_core.state.columns import NONE
+from cen_core.state.graph import Edge
+from cen_core.state.index import Index
+from cen_core.state.standing import Standing
+from cen_core.truth.verdicts import assess
 
 _SHOWN = 50
 

@@ -6,27 +6,27 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.clock import to_seconds
-from cen_core.cognition import causes
 from cen_core.cognition.focus import focus
 from cen_core.cognition.reflections import OpenReflection, open_reflections
-from cen_core.columns import NONE
-from cen_core.governance import policy
-from cen_core.governance.citations import citations
-from cen_core.governance.comparison import by_rules
-from cen_core.governance.gates import open_conflicts
-from cen_core.governance.intake import admit, govern
-from cen_core.governance.rules import may_correct
-from cen_core.governance.saliency import SALIENT, Salience, SaliencyMap
-from cen_core.inputs import Message
+from cen_core.cognition.saliency import SALIENT, Salience, SaliencyMap
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.domain.clock import to_seconds
+from cen_core.domain.inputs import Message
+from cen_core.domain.records import Judgement, Link, Record
+from cen_core.domain.replies import Conflict
 from cen_core.language.cues import Cue
-from cen_core.ledger import Ledger, is_judged
-from cen_core.records import Judgement, Link, Record
-from cen_core.replica import Replica
-from cen_core.replies import Conflict
-from cen_core.retrieval.index import Index
-from cen_core.standing import LIVE, Standing
+from cen_core.state.columns import NONE
+from cen_core.state.index import Index
+from cen_core.state.ledger import Ledger, is_judged
+from cen_core.state.replica import Replica
+from cen_core.state.standing import LIVE, Standing
+from cen_core.truth import policy
+from cen_core.truth.citations import citations
+from cen_core.truth.comparison import by_rules
+from cen_core.truth.rules import may_correct
+from cen_core.writing import causes
+from cen_core.writing.gates import open_conflicts
+from cen_core.writing.intake import admit, govern
 
 _SHOWN = 5
 _SHOWN_CAUSES = 20

@@ -1,6 +1,6 @@
 """The versions of a memory: the chain of replacements that it is part of."""
 
-from cen_core.standing import Standing
+from cen_core.state.standing import Standing
 
 
 def versions(standing: Standing, row: int) -> list[int]:

@@ -5,7 +5,7 @@ from itertools import dropwhile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from cen_core.atom import Origin
+from cen_core.domain.atom import Origin
 from cen_core.exchange.formats import claude_code
 from cen_core.exchange.found import Saying
 from cen_core.exchange.jsonstream import objects
@@ -13,7 +13,7 @@ from cen_core.exchange.options import Options
 from cen_core.exchange.recorder import Recorder
 from cen_core.exchange.report import Report
 from cen_core.exchange.sources import Source
-from cen_core.replica import Replica
+from cen_core.state.replica import Replica
 
 TAIL_BYTES = 8 << 20
 """How much of a transcript is read, so that a long session costs no more than a short one."""

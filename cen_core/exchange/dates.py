@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta, tzinfo
 
 from dateutil import parser
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.exchange.options import DateOrder
 from cen_core.language.forms import normalize
 

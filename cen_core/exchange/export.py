@@ -7,16 +7,16 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
-from cen_core.atom import Kind, Mention, digest
-from cen_core.clock import to_datetime
-from cen_core.columns import NONE
-from cen_core.errors import StorageError
+from cen_core.domain.atom import Kind, Mention, digest
+from cen_core.domain.clock import to_datetime
+from cen_core.domain.errors import StorageError
+from cen_core.domain.records import Record, Undo
 from cen_core.exchange.formats.own import HEADER, to_line
 from cen_core.exchange.options import ExportFormat
-from cen_core.ledger import KINDS, Ledger
-from cen_core.records import Record, Undo
-from cen_core.replica import Replica
-from cen_core.standing import Standing, Status
+from cen_core.state.columns import NONE
+from cen_core.state.ledger import KINDS, Ledger
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing, Status
 from cen_core.storage.database import NoVaultError
 
 _TITLES = {

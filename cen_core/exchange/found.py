@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from cen_core.atom import Kind, digest
+from cen_core.domain.atom import Kind, digest
+from cen_core.domain.records import Record
 from cen_core.language.forms import normalize
-from cen_core.records import Record
 
 # Colour codes, control characters, and halves of a character, which chat exports hold where a reply was cut off.
 _NOT_TEXT = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]"

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from cen_core import snapshot
-from cen_core.atom import Origin, digest, person
-from cen_core.errors import InputError
+from cen_core.domain.atom import Origin, digest, person
+from cen_core.domain.errors import InputError
+from cen_core.domain.records import Undo
 from cen_core.exchange import reading
 from cen_core.exchange.found import Found, Skip, plain
 from cen_core.exchange.options import Format, Options
 from cen_core.exchange.recorder import Recorder
 from cen_core.exchange.report import Report
 from cen_core.exchange.sources import Source, open_sources
-from cen_core.records import Undo
-from cen_core.replica import Replica
+from cen_core.state import snapshot
+from cen_core.state.replica import Replica
 
 _PREFIX = "import-"
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.exchange.found import Skip
 from cen_core.exchange.sources import MAX_PIECE, Source
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import MAX_NAME
 from cen_core.exchange.formats import (
     chatgpt,
     claude,
@@ -23,7 +24,6 @@ from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.jsonstream import objects
 from cen_core.exchange.options import Format, Options
 from cen_core.exchange.sources import CSV_SUFFIXES, JSON_SUFFIXES, NOTE_SUFFIXES, ZIP_FAULTS, Source
-from cen_core.inputs import MAX_NAME
 
 _RECOGNISED_WITHIN = 1000
 

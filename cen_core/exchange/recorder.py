@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from cen_core.atom import Atom, Kind, Mention, Origin, digest, person
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, digest, person
+from cen_core.domain.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
+from cen_core.domain.records import Link, Record, Retraction, Strength, Tombstone
 from cen_core.exchange.export import records_of
 from cen_core.exchange.formats.own import to_line
 from cen_core.exchange.found import Found, Notice, Saying, Skip, Tie, plain
 from cen_core.exchange.report import Report
-from cen_core.governance.intake import Admission, admit, govern
-from cen_core.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
-from cen_core.ledger import Ledger
-from cen_core.records import Link, Record, Retraction, Strength, Tombstone
-from cen_core.replica import Replica
+from cen_core.state.ledger import Ledger
+from cen_core.state.replica import Replica
+from cen_core.writing.intake import Admission, admit, govern
 
 _STEP_ITEMS = 500
 _STEP_CHARACTERS = 500_000

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 
 MAX_UNPACKED = 2 * 1024**3
 MAX_PIECE = 32_000_000

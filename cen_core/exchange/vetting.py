@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
 
-from cen_core.atom import Atom, Mention
-from cen_core.records import Record, decode, encode
+from cen_core.domain.atom import Atom, Mention
+from cen_core.domain.records import Record, decode, encode
 
 # The years 2 and 9998, between which a moment can be shown in any zone.
 _EARLIEST, _LATEST = -62_104_060_800, 253_339_228_800

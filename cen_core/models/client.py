@@ -14,10 +14,10 @@ from multiprocessing.connection import Client, Connection
 
 import numpy as np
 
-from cen_core.errors import ModelError
+from cen_core.domain.errors import ModelError
+from cen_core.domain.settings import Settings
 from cen_core.models.jobs import Answer, Job, pack, unpack
 from cen_core.models.rendezvous import Rendezvous
-from cen_core.settings import Settings
 
 _START_SECONDS = 60
 _ENVIRONMENT = {

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from cen_core.errors import ModelError
+from cen_core.domain.errors import ModelError
 
 _SMALL_FILES = ["*.json", "*.model", "*.txt"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]

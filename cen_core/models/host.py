@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cen_core.errors import ModelError
+from cen_core.domain.errors import ModelError
+from cen_core.domain.settings import Settings
 from cen_core.models.files import fetch, identify
 from cen_core.models.jobs import Answer, Job, Matrix, Pair, Role
-from cen_core.settings import Settings
 
 _Run = Callable[[Sequence[Pair]], Matrix]
 

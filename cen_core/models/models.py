@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-from cen_core.errors import ModelError
+from cen_core.domain.errors import ModelError
+from cen_core.domain.settings import Settings
 from cen_core.models.jobs import Job, Matrix, Pair, Role, Runner
 from cen_core.models.space import PROBES, Space
-from cen_core.settings import Settings
 
 OFF = "off"
 RETRY_SECONDS = 3.0

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from cen_core.atom import digest
-from cen_core.settings import Settings
+from cen_core.domain.atom import digest
+from cen_core.domain.settings import Settings
 
 
 class Address(NamedTuple):

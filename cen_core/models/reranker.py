@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cen_core.errors import ModelError
+from cen_core.domain.errors import ModelError
 from cen_core.models.bert import Bert, is_bert
 from cen_core.models.hardware import Hardware
 from cen_core.models.jobs import Matrix, Pair

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cen_core.columns import NONE, Rows
+from cen_core.domain.records import CAUSES, CITES, DERIVED_FROM, QUOTES, Relation
 from cen_core.language.cues import Cue
-from cen_core.records import CAUSES, CITES, DERIVED_FROM, QUOTES, Relation
 from cen_core.retrieval.hops import Hops
 from cen_core.retrieval.hybrid import Match, Recall, Signals
-from cen_core.retrieval.index import Trait
+from cen_core.state.columns import NONE, Rows
+from cen_core.state.index import Trait
 
 DECAY = 0.5
 DEPTH = 2

@@ -1,9 +1,9 @@
 """`deep`: a cross-encoder reads the query with each of the best passages, and its word is added to their scores."""
 
-from cen_core.columns import Floats
 from cen_core.models.jobs import Pair
-from cen_core.retrieval.index import spoken
 from cen_core.retrieval.ranking import Ranking
+from cen_core.state.columns import Floats
+from cen_core.state.index import spoken
 
 _PASSAGES = 25
 _WEIGHT = 0.3

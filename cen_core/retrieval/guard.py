@@ -1,122 +1,198 @@
-"""L4, the guard: whether a memory can be believed, and why."""
+"""Chooses from a ranking what is served and what is withheld, and puts each successor above what it succeeds."""
 
-from dataclasses import dataclass, field
+import math
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
+from itertools import islice
 
-from cen_core.atom import Mention, Origin
-from cen_core.clock import MINUTE
-from cen_core.records import CITES, CONFIRMS, DERIVED_FROM, REFUTES
-from cen_core.replies import Verdict
-from cen_core.standing import Standing
+from cen_core.domain.atom import Kind
+from cen_core.domain.clock import DAY
+from cen_core.domain.records import QUOTES
+from cen_core.domain.replies import Via
+from cen_core.language.passages import sentences
+from cen_core.retrieval.ranking import L1, L2, L3, Ranking
+from cen_core.retrieval.results import Candidate
+from cen_core.state.standing import Standing
 
-_ANOTHER_OCCASION = 30 * MINUTE
-_DOUBT_LEFT = 0.6
-"""The share of the doubt that is left after each independent source."""
-_NAMED = 3
-_COMPARED = 50
-
-
-@dataclass(slots=True)
-class Assessment:
-    verdict: Verdict
-    confidence: float
-    reasons: list[str] = field(default_factory=list)
-
-    def doubt(self, reason: str, factor: float = 1) -> None:
-        """Add a reason for which the memory is at best uncertain."""
-        self.reasons.append(reason)
-        self.confidence *= factor
-        if self.verdict is Verdict.GROUNDED:
-            self.verdict = Verdict.UNCERTAIN
+_SOME_WORDS = 0.12
+WITHHELD = 3
+_SELF = 3
+_CLEARLY_OUTSIDE = 31 * DAY
+_CLOSE = 2.0
+_IN_THE_RUNNING = 4.0
+"""How far below the best score a match is still worth a word on what succeeds it, or on its being outdated."""
+_MAJOR = 2
+_SLIGHT = 0.005
 
 
-def independent(one: Mention, other: Mention) -> bool:
-    """Return whether two mentions are two witnesses, and not a retry or an echo."""
-    if any(each.origin is Origin.SLEEP or each.atom.is_assistant_turn for each in (one, other)):
-        return False
-    if one.source and other.source and one.source != other.source:
+def noise_level(size: int) -> float:
+    """Return the similarity below which a memory that shares no words is not recalled. Chance gives more among more."""
+    return min(0.24, 0.15 + 0.015 * math.log(size or 1))
+
+
+def matches(ranking: Ranking, place: int) -> bool:
+    """Return whether a candidate has enough to do with the query by itself, and so is no noise."""
+    recall, match = ranking.recall, ranking.match
+    if ranking.coverage.item(place) >= _SOME_WORDS or match.similarity.item(place) >= noise_level(len(recall.index)):
         return True
-    if one.session and other.session:
-        return one.session != other.session
-    if one.time is None or other.time is None or (one.source and other.source):
-        return False
-    return abs(one.time - other.time) >= _ANOTHER_OCCASION
+    if 3 * match.held[:, place].sum() >= max(len(recall.query.terms), 1):
+        return True
+    if match.lexical.item(place) > 0 and (recall.vector is None or ranking.signal(L3, "part", place) > 0.3):
+        return True
+    # Asked about someone, with little else to go on, what they said is no noise.
+    return ranking.signal(L1, "speaker", place) > 0.5
 
 
-def assess(standing: Standing, row: int) -> Assessment:
-    """Return the verdict on an atom that had been said by the standing's moment."""
-    status, ids = standing.status(row), standing.ledger.atoms.ids
-    if not status.current:
-        return Assessment(Verdict.ERROR, 0.0, [_why_not(standing, row)])
-    mention = status.mentions[-1]
-    witnesses, reasons = (0, []) if status.plain else _corroboration(standing, row)
-    found = Assessment(Verdict.GROUNDED, 1 - (1 - mention.confidence) * _DOUBT_LEFT ** min(witnesses, 4), reasons)
-    if not witnesses:
-        found.doubt("one source")
-    if mention.time is None:
-        found.doubt("its time is unknown")
-    if status.superseded_by is not None:
-        found.doubt(f"superseded, at least in part, by {ids[status.superseded_by]}", 0.5)
-    if status.conflicts:
-        found.doubt(f"in open conflict with {_listed(standing, status.conflicts)}", 0.7)
-    if not status.plain and (refuting := _linked(standing, row, REFUTES)):
-        found.doubt(f"refuted by {_listed(standing, refuting)}", 0.3)
-    if status.replaces:
-        found.reasons.append(f"replaces {_listed(standing, status.replaces)}")
-    return found
+class Selection:
+    """Walks down a ranking until it has `wanted` candidates to serve. `places` are theirs in the ranking."""
 
+    def __init__(
+        self, ranking: Ranking, standing: Standing, wanted: int, *, guarded: bool, with_self: bool, with_noise: bool
+    ) -> None:
+        self.served: dict[int, Candidate] = {}
+        self.withheld: list[Candidate] = []
+        self.own: list[int] = []
+        self.places: list[int] = []
+        self.set_aside = 0
+        self._replaced: set[int] = set()
+        """What the leading results have replaced, which is worth knowing of however far down it ranks."""
+        self._ranking, self._standing = ranking, standing
+        self._guarded, self._with_self, self._with_noise = guarded, with_self, with_noise
+        self._index = ranking.recall.index
+        self._atoms: list[int] = self._index.atom.at(ranking.rows).tolist()
+        self._scores: list[float] = ranking.scores.tolist()
+        self._means = {layer: float(share.sum()) / len(share) for layer, share in ranking.shares.items()}
+        order = iter(ranking.order().tolist())
+        while len(self.served) < wanted and (place := next(order, None)) is not None:
+            self._consider(place)
+        for number, place in enumerate(order if self._replaced else islice(order, WITHHELD)):
+            if self._atoms[place] in self._replaced or (number < WITHHELD and self._is_in_the_running(place)):
+                self._look_past(self._atoms[place], place)
 
-def _why_not(standing: Standing, row: int) -> str:
-    status = standing.status(row)
-    if status.retracted:
-        return "retracted"
-    if status.replaced_by is not None:
-        return f"replaced by {standing.ledger.atoms.ids[status.replaced_by]}"
-    if status.replaced:
-        return "replaced by a memory that was erased"
-    return "expired" if status.mentions[-1].expires is not None else "its session has ended"
+    def _look_past(self, atom: int, place: int) -> None:
+        if self._is_apart(atom):
+            self._consider(place)
+        elif self._guarded and len(self.withheld) < WITHHELD and not self._standing.is_plain(atom):
+            status = self._standing.status(atom)
+            if status.outdated and not status.retracted:
+                self.withheld += filter(None, [self._candidate(atom, place)])
 
+    def _consider(self, place: int) -> None:
+        atom = self._atoms[place]
+        if atom in self.served or (candidate := self._candidate(atom, place)) is None:
+            return
+        status = self._standing.status(atom)
+        self.set_aside += not status.current or self._is_apart(atom)
+        if status.retracted or not status.mentions or (not status.plain and self._repeats(atom)):
+            return
+        if self._is_apart(atom):
+            if status.current and len(self.own) < _SELF and self._matches(place) and self._is_in_the_running(place):
+                self.own.append(atom)
+        elif not self._guarded:
+            self._serve(candidate, place)
+        elif not (candidate.fault or atom in self._replaced or self._is_in_the_running(place)):
+            if not status.outdated:
+                self._serve(candidate, place)
+        elif status.outdated or candidate.fault:
+            if len(self.withheld) < WITHHELD:
+                self.withheld.append(candidate)
+            if status.replaced:
+                self._bring(self._standing.head(atom), candidate, place, "replaces")
+        else:
+            self._bring(status.superseded_by, candidate, place, "supersedes")
+            newer = [other for other in status.conflicts if self._is_later(other, atom)]
+            if newer:
+                # A doubt about a turn or a lesser result is too often idle to be worth a place among the results.
+                is_minor = len(self.served) >= _MAJOR or bool(self._ranking.in_dialogue[place])
+                latest = max(newer, key=self._standing.takes_effect)
+                self._bring(latest, candidate, place, "contradicts", close=is_minor)
+            self._serve(candidate, place)
 
-def _corroboration(standing: Standing, row: int) -> tuple[int, list[str]]:
-    status = standing.status(row)
-    witnesses = [status.mentions[-1]]
+    def _candidate(self, atom: int, place: int) -> Candidate | None:
+        """Return None for noise: what neither matches the query nor is reached from something that does."""
+        ranking, ledger = self._ranking, self._index.ledger
+        reach = ranking.spread.via(place) if ranking.spread else None
+        if reach and not self._may_lead(reach.source):
+            reach = None
+        if not ((is_match := self._matches(place)) or reach):
+            return None
+        shares = {layer: ranking.shares[layer].item(place) - mean for layer, mean in self._means.items()}
+        supports = {
+            "L1": is_match,
+            "L2": reach or shares.get(L2, 0) > _SLIGHT or (ranking.spread and ranking.spread.is_linked(atom)),
+            "L3": L3 in shares and ranking.recall.vector is not None and shares[L3] > -_SLIGHT,
+        }
+        via = reach and Via(ledger.atoms.ids[reach.source], reach.edge)
+        sources = tuple(layer for layer, supported in supports.items() if supported)
+        candidate = Candidate(atom, ranking.rows.item(place), self._scores[place], shares, sources, via)
+        if ranking.recall.query.window and self._guarded and ranking.in_time(place) < 0.05:
+            self._check_time(candidate)
+        return candidate
 
-    said = status.mentions[-_COMPARED:-1]
-    if witnesses[0].origin is Origin.SLEEP:  # It was said as often as the episodes that it settled from.
-        sources = _linked(standing, row, DERIVED_FROM, outward=True)
-        said += (mention for source in sources for mention in standing.status(source).mentions[-_COMPARED:])
-        witnesses = [said.pop()] if said else witnesses
+    def _check_time(self, candidate: Candidate) -> None:
+        """A mismatch is an error only if the memory dates itself far from the window, and a better one lies within."""
+        window = self._ranking.recall.query.window
+        assert window is not None
+        since, until = self._index.event[candidate.passage]
+        is_far = since > window[1] + _CLEARLY_OUTSIDE or until < window[0] - _CLEARLY_OUTSIDE
+        said_later = self._index.ledger.atoms.moment[candidate.atom] > window[1]
+        # The date of one sentence says nothing of the others in a text.
+        is_clear = (
+            is_far and until - since < _CLEARLY_OUTSIDE and len(sentences(self._index.text(candidate.passage))) == 1
+        )
+        if is_clear and any(self._ranking.in_time(place) > 0.5 for place in self.places):
+            candidate.fault = "it is about another time than the one asked about"
+        elif is_far or said_later or self._index.ledger.kind(candidate.atom) is Kind.EPISODE:
+            candidate.doubts.append("not from the time asked about")
 
-    def joins(mention: Mention) -> bool:
-        if is_new := all(independent(mention, witness) for witness in witnesses):
-            witnesses.append(mention)
-        return is_new
+    def _bring(self, atom: int | None, old: Candidate, place: int, edge: str, *, close: bool = False) -> None:
+        """Serve an atom in the place of one that it succeeds; with `close`, only if it matches nearly as well."""
+        if atom is None or atom in self.served or not self._standing.status(atom).current or self._is_apart(atom):
+            return
+        scores = self._scores
+        best = max(self._places_of(atom), key=scores.__getitem__, default=None)
+        if close and (best is None or scores[best] < scores[place] - _CLOSE):
+            return
+        allowed, first = self._ranking.recall.allowed, int(self._index.first[atom])
+        if allowed is not None and not allowed[first : first + 1].any():
+            return
+        found = self._candidate(atom, best) if best is not None and self._matches(best) else None
+        if found is None:
+            via = Via(self._index.ledger.atoms.ids[old.atom], edge)
+            found = Candidate(atom, first, sources=("L2",), via=via)
+        self._serve(replace(found, score=old.score, fault=None), place)
 
-    repeats = sum(map(joins, said[-_COMPARED:]))
-    holding = [other for other in status.agrees if _holds(standing, other)]
-    agreeing = [other for other in holding if any(map(joins, standing.status(other).mentions[-_COMPARED:]))]
-    citing, confirming = _linked(standing, row, CITES), _linked(standing, row, CONFIRMS)
-    reasons = [f"said on {repeats + 1} independent occasions"] if repeats else []
-    for verb, others in (("agrees with", agreeing), ("cited by", citing), ("confirmed by", confirming)):
-        if others:
-            reasons.append(f"{verb} {_listed(standing, others)}")
-    return repeats + len({*agreeing, *citing, *confirming}), reasons
+    def _serve(self, candidate: Candidate, place: int) -> None:
+        self.served[candidate.atom] = candidate
+        self.places.append(place)
+        if self._is_in_the_running(place):
+            self._replaced.update(self._standing.status(candidate.atom).replaces)
 
+    def _places_of(self, atom: int) -> range:
+        # Candidates are in the order of their rows, and so of their atoms.
+        return range(bisect_left(self._atoms, atom), bisect_right(self._atoms, atom))
 
-def _holds(standing: Standing, row: int) -> bool:
-    return (status := standing.status(row)).current and status.superseded_by is None
+    def _matches(self, place: int) -> bool:
+        return self._with_noise or matches(self._ranking, place)
 
+    def _is_matched(self, atom: int | None) -> bool:
+        return atom is not None and any(map(self._matches, self._places_of(atom)))
 
-def _linked(standing: Standing, row: int, relation: str, *, outward: bool = False) -> list[int]:
-    """Return the current atoms with an edge of this relation to the given one or, if `outward`, from it."""
-    ledger = standing.ledger
-    atom = ledger.atoms.ids[row]
-    edges = [
-        edge for edge in ledger.graph.touching(atom) if (edge.relation, edge.source == atom) == (relation, outward)
-    ]
-    others = (ledger.find(edge.other(atom)) for edge in edges[-_COMPARED:])
-    return [other for other in others if other is not None and standing.status(other).current]
+    def _may_lead(self, atom: int) -> bool:
+        return atom in self.served or (self._is_matched(atom) and not self._standing.is_retracted(atom))
 
+    def _is_in_the_running(self, place: int) -> bool:
+        return not self.places or self._scores[place] >= self._scores[self.places[0]] - _IN_THE_RUNNING
 
-def _listed(standing: Standing, rows: list[int]) -> str:
-    named = ", ".join(standing.ledger.atoms.ids[row] for row in rows[-_NAMED:])
-    return named if len(rows) <= _NAMED else f"{named} and {len(rows) - _NAMED} more"
+    def _is_apart(self, atom: int) -> bool:
+        return not self._with_self and self._index.ledger.kind(atom) is Kind.SELF
+
+    def _is_later(self, one: int, other: int) -> bool:
+        return self._standing.status(one).mentions[-1].order > self._standing.status(other).mentions[-1].order
+
+    def _repeats(self, atom: int) -> bool:
+        """Return whether sleep made this atom from the words of an episode that is a candidate itself."""
+        ledger = self._index.ledger
+        atom_id = ledger.atoms.ids[atom]
+        edges = (edge for edge in ledger.graph.touching(atom_id) if edge.relation == QUOTES and edge.source == atom_id)
+        return any(self._is_matched(ledger.find(edge.target)) for edge in edges)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cen_core.clock import DAY
-from cen_core.columns import NONE, Array, Floats, Mask, Rows, best
+from cen_core.domain.clock import DAY
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import pattern
-from cen_core.retrieval.index import Index, Trait
 from cen_core.retrieval.query import Query
+from cen_core.state.columns import NONE, Array, Floats, Mask, Rows, best
+from cen_core.state.index import Index, Trait
 
 Signals = dict[str, Array]
 """A value for each candidate, by the signal's name. One that would be 0 throughout may be left out."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cen_core.atom import Kind
-from cen_core.replies import Retrieved, Verdict
-from cen_core.retrieval.index import Index
+from cen_core.domain.atom import Kind
+from cen_core.domain.replies import Retrieved, Verdict
+from cen_core.retrieval.guard import WITHHELD
 from cen_core.retrieval.query import Query
 from cen_core.retrieval.request import Request
 from cen_core.retrieval.results import Candidate, result
-from cen_core.retrieval.selection import WITHHELD
-from cen_core.standing import Standing
+from cen_core.state.index import Index
+from cen_core.state.standing import Standing
 
 
 def listing(index: Index, query: Query, request: Request) -> Retrieved:

@@ -5,24 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from cen_core.atom import Kind
-from cen_core.clock import to_datetime
-from cen_core.columns import Floats
-from cen_core.errors import InputError, ModelError
+from cen_core.domain.atom import Kind
+from cen_core.domain.clock import to_datetime
+from cen_core.domain.errors import InputError, ModelError
+from cen_core.domain.replies import Memory, Retrieved
 from cen_core.language.cues import as_the_user
 from cen_core.models.jobs import Role
-from cen_core.replica import Replica
-from cen_core.replies import Memory, Retrieved
-from cen_core.retrieval import deep, embedding
+from cen_core.retrieval import deep
 from cen_core.retrieval.answerable import answerable
-from cen_core.retrieval.index import Index
+from cen_core.retrieval.guard import Selection
 from cen_core.retrieval.listing import listing
 from cen_core.retrieval.query import Query, parse
 from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
 from cen_core.retrieval.request import Request
 from cen_core.retrieval.results import describe, result
-from cen_core.retrieval.selection import Selection
-from cen_core.standing import Standing
+from cen_core.state import embedding
+from cen_core.state.columns import Floats
+from cen_core.state.index import Index
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
 
 _UNANSWERED = 0.4
 _UNRELATED = 0.03

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from cen_core.columns import Names
 from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
 from cen_core.language.times import find_times
 from cen_core.language.tokens import pattern, terms
+from cen_core.state.columns import Names
 
 _MOST_TERMS = 128
 _MOST_PARTS = 3

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cen_core.columns import NONE, Floats, Mask, Rows
 from cen_core.retrieval import hybrid, quantum
 from cen_core.retrieval.amplify import Spread
 from cen_core.retrieval.hybrid import Match, Recall, Signals, distinct
-from cen_core.retrieval.index import Index
 from cen_core.retrieval.query import Query
+from cen_core.state.columns import NONE, Floats, Mask, Rows
+from cen_core.state.index import Index
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 POOL = 50

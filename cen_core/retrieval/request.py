@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cen_core.retrieval.filters import Filters
+from cen_core.state.filters import Filters
 
 Order = Literal["relevance", "time"]
 

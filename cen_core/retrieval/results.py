@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from cen_core.atom import Mention
-from cen_core.clock import to_datetime
-from cen_core.replies import Result, Verdict, Via
-from cen_core.retrieval.guard import Assessment, assess
-from cen_core.retrieval.index import Date, Index, Trait, date_in
-from cen_core.standing import Standing
+from cen_core.domain.atom import Mention
+from cen_core.domain.clock import to_datetime
+from cen_core.domain.replies import Result, Verdict, Via
+from cen_core.state.index import Date, Index, Trait, date_in
+from cen_core.state.standing import Standing
+from cen_core.truth.verdicts import Assessment, assess
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.storage.chain import Row, Run, is_intact, writer_id
 from cen_core.storage.database import Session
 from cen_core.storage.seam import Seam

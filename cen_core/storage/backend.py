@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from cen_core.errors import CenError, StorageError
-from cen_core.settings import Settings
+from cen_core.domain.errors import CenError, StorageError
+from cen_core.domain.settings import Settings
 from cen_core.storage.cipher import Cipher, Keyed, Plain, new_key
 from cen_core.storage.database import Database, NoVaultError
 from cen_core.storage.extras import import_extra

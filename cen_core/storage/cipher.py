@@ -8,7 +8,7 @@ from typing import Protocol
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 
 KEY_SIZE = 32
 _NONCE_SIZE = 12

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.errors import InputError, StorageError
 
 BUSY_SECONDS = 30
 

@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

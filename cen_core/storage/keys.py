@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from cen_core.errors import InputError, StorageError
-from cen_core.settings import Settings
+from cen_core.domain.errors import InputError, StorageError
+from cen_core.domain.settings import Settings
 from cen_core.storage.cipher import Keyed, new_key, read_key, spell_key
 from cen_core.storage.extras import import_extra
 from cen_core.storage.files import write_private

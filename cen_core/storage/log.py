@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from cen_core.errors import StorageError
+from cen_core.domain.errors import StorageError
 from cen_core.storage.chain import Body, Head, Row, Writer, digests_in, receipt_bodies, receipt_body
 from cen_core.storage.cipher import derive, new_key
 from cen_core.storage.database import Database, Session, VaultGoneError

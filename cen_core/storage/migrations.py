@@ -4,7 +4,7 @@ A released step is never edited. A new kind of record needs a step too, even an 
 version refuses the vault and does not misread it.
 """
 
-from cen_core.errors import StorageError
+from cen_core.domain.errors import StorageError
 from cen_core.storage.database import Session
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (

@@ -11,7 +11,7 @@ from typing import Any
 
 import asyncpg
 
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.errors import InputError, StorageError
 from cen_core.storage.database import BUSY_SECONDS, Session
 from cen_core.storage.migrations import check_format, latest_format, migrate
 

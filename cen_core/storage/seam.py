@@ -6,8 +6,8 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 
-from cen_core.errors import StorageError
-from cen_core.records import Record, decode, encode
+from cen_core.domain.errors import StorageError
+from cen_core.domain.records import Record, decode, encode
 from cen_core.storage.chain import SALT_SIZE, Body, payload_body
 from cen_core.storage.cipher import Cipher, derive
 from cen_core.storage.database import VaultGoneError

@@ -12,7 +12,7 @@ from typing import Any
 
 import aiosqlite
 
-from cen_core.errors import StorageError
+from cen_core.domain.errors import StorageError
 from cen_core.storage.database import BUSY_SECONDS, Session, VaultGoneError
 from cen_core.storage.log import slot_of
 from cen_core.storage.migrations import check_format, latest_format, migrate

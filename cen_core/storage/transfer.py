@@ -8,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.errors import InputError, StorageError
 from cen_core.storage.audit import Fault, audit
 from cen_core.storage.backend import Backend, name_of, vaults_in
 from cen_core.storage.cipher import Cipher, Plain, new_key

@@ -8,8 +8,8 @@ from typing import Any
 from mcp import Client, StdioServerParameters
 from rich.console import Console
 
-from cen_core.errors import CenError
-from cen_core.settings import Settings
+from cen_core.domain.errors import CenError
+from cen_core.domain.settings import Settings
 
 _SCENES = (
     (

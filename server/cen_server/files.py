@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from cen_core.errors import StorageError
+from cen_core.domain.errors import StorageError
 
 
 @contextmanager

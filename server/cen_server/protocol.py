@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from cen_core.errors import CenError
+from cen_core.domain.errors import CenError
 from cen_server.context import handlers
 from cen_tools.replies import Json, dumps
 from cen_tools.tool import Tool

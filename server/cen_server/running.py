@@ -5,10 +5,10 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from cen_core.domain.errors import CenError
+from cen_core.domain.settings import Settings
 from cen_core.engine import Engine
-from cen_core.errors import CenError
 from cen_core.exchange.sync.schedule import scheduled
-from cen_core.settings import Settings
 from cen_tools.toolbox import Toolbox
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import xml.etree.ElementTree  # noqa: F401
 import lark  # noqa: F401
 from mcp.server.stdio import stdio_server
 
-from cen_core.settings import Settings
+from cen_core.domain.settings import Settings
 from cen_server.protocol import build
 from cen_server.running import running
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from cen_core import Engine, Settings
-from cen_core.records import Record
+from cen_core.domain.records import Record
 from cen_core.storage.migrations import MIGRATIONS
 
 HERE = Path(__file__).parent

@@ -7,9 +7,9 @@ from datetime import date, datetime
 from enum import Enum
 from typing import Any
 
-from cen_core.atom import Kind
+from cen_core.domain.atom import Kind
+from cen_core.domain.replies import Memory
 from cen_core.language.passages import excerpt
-from cen_core.replies import Memory
 
 Json = dict[str, Any]
 

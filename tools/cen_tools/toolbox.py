@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import MAX_MESSAGES
 from cen_core.engine import Engine
-from cen_core.errors import InputError
-from cen_core.inputs import MAX_MESSAGES
 from cen_tools import memory, mind
 from cen_tools.replies import Json, render
 from cen_tools.tool import DEFAULT_BYTES, FEWEST_BYTES, MOST_BYTES, Tool

@@ -4,15 +4,15 @@ import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
-from cen_core.atom import is_id
 from cen_core.cognition.edges import Learned
 from cen_core.cognition.observe import Observed
 from cen_core.cognition.psilang.syntax import Call, Name, Value, parse
 from cen_core.cognition.psilang.verbs import VERBS, Outcome, Verbs
-from cen_core.cognition.transaction import transaction
-from cen_core.errors import InputError, ModelError
-from cen_core.replica import Replica
-from cen_core.replies import Stored
+from cen_core.domain.atom import is_id
+from cen_core.domain.errors import InputError, ModelError
+from cen_core.domain.replies import Stored
+from cen_core.state.replica import Replica
+from cen_core.writing.transaction import transaction
 
 _WORDS = ("kind", "relation")
 """The arguments whose value may stand without quotes."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.language.tokens import pattern
 
 if TYPE_CHECKING:

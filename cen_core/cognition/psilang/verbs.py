@@ -6,16 +6,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from cen_core.atom import DEFAULT_CONFIDENCE, Atom, Kind
 from cen_core.cognition import edges, observe
-from cen_core.cognition.transaction import Transaction
 from cen_core.cognition.turns import live_session
-from cen_core.errors import InputError
-from cen_core.governance import gates
-from cen_core.inputs import Content, Name, NameList, Phrase, Share, When, validated
-from cen_core.records import CAUSES, DERIVED_FROM, QUOTES, Judgement, Link, Relation, Strength
-from cen_core.retrieval import embedding
-from cen_core.retrieval.index import Index
+from cen_core.domain.atom import DEFAULT_CONFIDENCE, Atom, Kind
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import Content, Name, NameList, Phrase, Share, When, validated
+from cen_core.domain.records import CAUSES, DERIVED_FROM, QUOTES, Judgement, Link, Relation, Strength
+from cen_core.state import embedding
+from cen_core.state.index import Index
+from cen_core.writing import gates
+from cen_core.writing.transaction import Transaction
 
 VERBS = ("learn", "entangle", "observe", "amplify")
 

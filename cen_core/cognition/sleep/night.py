@@ -8,19 +8,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cen_core.atom import Kind, Mention, Origin
-from cen_core.cognition import causes, concepts
+from cen_core.cognition import concepts
 from cen_core.cognition.sleep import progress, settling, strengths
 from cen_core.cognition.topology import Topology
-from cen_core.errors import InputError, ModelError
-from cen_core.governance import policy, review
-from cen_core.governance.comparison import compare
+from cen_core.domain.atom import Kind, Mention, Origin
+from cen_core.domain.errors import InputError, ModelError
+from cen_core.domain.records import CAUSES, Judgement, Link, Record, Relation, Undo
+from cen_core.domain.replies import Memory
 from cen_core.models.jobs import Role
-from cen_core.records import CAUSES, Judgement, Link, Record, Relation, Undo
-from cen_core.replica import Replica
-from cen_core.replies import Memory
-from cen_core.retrieval import embedding
-from cen_core.standing import Standing
+from cen_core.state import embedding
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
+from cen_core.truth import policy
+from cen_core.truth.comparison import compare
+from cen_core.writing import causes, review
 
 SECONDS = 25.0
 

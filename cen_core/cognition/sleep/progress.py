@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, replace
 
-from cen_core.replica import Replica
+from cen_core.state.replica import Replica
 from cen_core.storage.seam import WHOLE_VAULT
 
 _KEY = WHOLE_VAULT, "sleep"

@@ -6,19 +6,19 @@ from statistics import fmean
 
 import numpy as np
 
-from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.columns import Floats, best
-from cen_core.governance.intake import admit, govern
-from cen_core.governance.orders import gives_orders
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.domain.records import DERIVED_FROM, QUOTES, Link, Record
 from cen_core.language.lasting import lasting_sentences, may_agree
+from cen_core.language.orders import gives_orders
 from cen_core.language.topics import topic_terms, topic_words
 from cen_core.models.jobs import Role
-from cen_core.records import DERIVED_FROM, QUOTES, Link, Record
-from cen_core.replica import Replica
 from cen_core.retrieval import quantum
-from cen_core.retrieval.guard import independent
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.state.columns import Floats, best
+from cen_core.state.index import Index
+from cen_core.state.replica import Replica
+from cen_core.state.standing import Standing
+from cen_core.truth.verdicts import independent
+from cen_core.writing.intake import admit, govern
 
 OCCASIONS = 3
 """On how many independent occasions a thing must have been said."""

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Mapping
 
-from cen_core.atom import Kind, Origin
-from cen_core.clock import DAY
 from cen_core.cognition.concepts import RECURS
-from cen_core.columns import NONE
+from cen_core.domain.atom import Kind, Origin
+from cen_core.domain.clock import DAY
+from cen_core.domain.records import DERIVED_FROM, QUOTES, Strength
+from cen_core.domain.replies import Verdict
 from cen_core.language.tokens import name_terms
-from cen_core.records import DERIVED_FROM, QUOTES, Strength
-from cen_core.replies import Verdict
-from cen_core.retrieval.guard import assess
-from cen_core.retrieval.index import Index
-from cen_core.standing import Standing
+from cen_core.state.columns import NONE
+from cen_core.state.index import Index
+from cen_core.state.standing import Standing
+from cen_core.truth.verdicts import assess
 
 STEP = 0.25
 FADED = -0.5

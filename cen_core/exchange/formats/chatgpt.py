@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from cen_core.atom import Kind
+from cen_core.domain.atom import Kind
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, branch, each
 from cen_core.exchange.found import Found, Saying, Skip
 from cen_core.exchange.options import Options

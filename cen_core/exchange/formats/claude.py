@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from cen_core.atom import Kind, person
+from cen_core.domain.atom import Kind, person
 from cen_core.exchange.formats import notes
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, branch, each
 from cen_core.exchange.found import Found, Saying, Skip

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cen_core.atom import Kind
+from cen_core.domain.atom import Kind
 from cen_core.exchange.formats.claude import Block, spoken
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, each
 from cen_core.exchange.found import Found, Saying, Skip

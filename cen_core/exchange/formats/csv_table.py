@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator
 from itertools import islice
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.exchange.formats.rows import Row, describe, find_columns, read_rows, require_columns
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.options import Options

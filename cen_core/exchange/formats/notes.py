@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import MAX_CONTENT
 from cen_core.exchange.dates import read_time
 from cen_core.exchange.found import Found, Saying, Skip, legible
 from cen_core.exchange.options import Options
 from cen_core.exchange.sources import Source
-from cen_core.inputs import MAX_CONTENT
 
 _HEADER_LINES = 200
 _FIELD = r"([\w -]{1,40}?)\s*:(?:\s++(.*))?"

@@ -7,15 +7,15 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from cen_core.atom import Mention
-from cen_core.clock import MINUTE
-from cen_core.errors import InputError
+from cen_core.domain.atom import Mention
+from cen_core.domain.clock import MINUTE
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
+from cen_core.domain.records import Record, Undo, encode
 from cen_core.exchange.formats.shapes import Objects
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.options import Options
 from cen_core.exchange.vetting import vetted
-from cen_core.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
-from cen_core.records import Record, Undo, encode
 
 HEADER = {"format": "cen-memory", "version": 1}
 

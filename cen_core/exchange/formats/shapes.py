@@ -14,11 +14,11 @@ from pydantic import (
     model_validator,
 )
 
+from cen_core.domain.inputs import explain
 from cen_core.exchange.dates import read_time
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.jsonstream import JsonObject
 from cen_core.exchange.options import Options
-from cen_core.inputs import explain
 
 Objects = Iterable[JsonObject | Skip]
 

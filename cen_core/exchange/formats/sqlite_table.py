@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from urllib.parse import quote
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.exchange.formats.rows import Row, describe, find_columns, read_rows, require_columns
 from cen_core.exchange.found import Found
 from cen_core.exchange.options import Options

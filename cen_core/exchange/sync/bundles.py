@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cen_core.clock import DAY
-from cen_core.errors import StorageError
+from cen_core.domain.clock import DAY
+from cen_core.domain.errors import StorageError
 from cen_core.storage.chain import Row, Run
 from cen_core.storage.cipher import Keyed, derive
 from cen_core.storage.files import flush_folder

@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
 
-from cen_core.atom import Mention
-from cen_core.governance.forgetting import honour_tombstones
-from cen_core.records import Tombstone
-from cen_core.replica import Replica
+from cen_core.domain.atom import Mention
+from cen_core.domain.records import Tombstone
+from cen_core.state.replica import Replica
 from cen_core.storage.seam import WHOLE_VAULT, Seam
+from cen_core.writing.forgetting import honour_tombstones
 
 _DONE = WHOLE_VAULT, "erasures carried out"
 

@@ -5,7 +5,7 @@ import hashlib
 import re
 import unicodedata
 
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.errors import InputError, StorageError
 from cen_core.storage.log import PAIRING, VaultRow
 from cen_core.storage.seam import Seam
 

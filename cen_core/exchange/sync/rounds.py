@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from cen_core.domain.errors import InputError, StorageError
+from cen_core.domain.records import decode
 from cen_core.engine import Engine
-from cen_core.errors import InputError, StorageError
 from cen_core.exchange.sync import plan
 from cen_core.exchange.sync.bundles import Bundle, Shelf
 from cen_core.exchange.sync.erasures import carry_out
 from cen_core.exchange.sync.pairing import pairing_key
 from cen_core.exchange.vetting import vetted
-from cen_core.records import decode
 from cen_core.storage.audit import checked_runs
 from cen_core.storage.chain import SALT_SIZE, Run, is_intact
 from cen_core.storage.holdings import Held, Holdings

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from cen_core.domain.errors import CenError
+from cen_core.domain.settings import Settings
 from cen_core.engine import Engine
-from cen_core.errors import CenError
 from cen_core.exchange.sync.rounds import Syncer
-from cen_core.settings import Settings
 
 logger = logging.getLogger(__name__)
 

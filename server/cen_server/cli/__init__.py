@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from cen_core.errors import CenError
+from cen_core.domain.errors import CenError
 
 GROUPS = ("serving", "hosts", "memories", "mind", "exchange", "vaults", "security", "tokens", "syncing")
 """The modules of this package that each have an `app` with some commands."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cen_core.errors import InputError, ModelError
+from cen_core.domain.errors import InputError, ModelError
 from cen_core.exchange.options import DateOrder, ExportFormat, Format, Options
 from cen_server.cli.jobs import download, run
 from cen_server.cli.options import DryRunOption, JsonOption, VaultOption
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from cen_core.engine import Engine
     from cen_core.exchange.report import Report
-    from cen_core.replica import Replica
+    from cen_core.state.replica import Replica
 
 app = typer.Typer()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cen_core.errors import ModelError
+from cen_core.domain.errors import ModelError
 from cen_server.cli.jobs import download
 from cen_server.cli.options import DryRunOption, JsonOption
 from cen_server.cli.output import print_json, printable
@@ -47,8 +47,8 @@ def install(
     dry_run: DryRunOption = False,
 ) -> None:
     """Add the server to a host's settings, after fetching the models. The rest of the file stays as it is."""
+    from cen_core.domain.settings import Settings
     from cen_core.models.jobs import Role
-    from cen_core.settings import Settings
     from cen_server.hosts.install import Wiring, plan_install, setting_variables
 
     settings = Settings.load(**({} if vault is None else {"vault": vault}))
@@ -89,7 +89,7 @@ def uninstall(
 @app.command()
 def doctor(project: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Check the models, the vaults and the hosts' entries, with a real handshake. The status is 1 if one fails."""
-    from cen_core.settings import Settings
+    from cen_core.domain.settings import Settings
     from cen_server.hosts.doctor import State, examine
 
     async def examined() -> "list[Check]":

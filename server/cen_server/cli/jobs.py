@@ -5,13 +5,13 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from cen_core.errors import ModelError
+from cen_core.domain.errors import ModelError
 from cen_server.cli.output import warn
 
 if TYPE_CHECKING:
+    from cen_core.domain.settings import Settings
     from cen_core.engine import Engine
     from cen_core.models.jobs import Role
-    from cen_core.settings import Settings
 
 _MODEL_SECONDS = 600
 
@@ -20,8 +20,8 @@ _R = TypeVar("_R")
 
 def run(job: "Callable[[Engine], Awaitable[_R]]", *roles: "Role") -> _R:
     """Return what `job` makes of an engine that waits for its models. Those of `roles` are downloaded first."""
+    from cen_core.domain.settings import Settings
     from cen_core.engine import Engine
-    from cen_core.settings import Settings
 
     settings = Settings.load(model_wait=_MODEL_SECONDS)
     try:

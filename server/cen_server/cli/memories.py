@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cen_core.atom import Kind
-from cen_core.errors import ModelError
+from cen_core.domain.atom import Kind
+from cen_core.domain.errors import ModelError
 from cen_server.cli.jobs import run
 from cen_server.cli.options import JsonOption, VaultOption
 from cen_server.cli.output import printable, show
 
 if TYPE_CHECKING:
+    from cen_core.domain.replies import Stored
     from cen_core.engine import Engine
-    from cen_core.replies import Stored
 
 app = typer.Typer()
 

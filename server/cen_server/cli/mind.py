@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_server.cli.jobs import run
 from cen_server.cli.options import DryRunOption, JsonOption, VaultOption
 from cen_server.cli.output import printable, show, warn
@@ -55,7 +55,7 @@ def run_program(
     as_json: JsonOption = False,
 ) -> None:
     """Run a PsiLang program as one transaction."""
-    from cen_core.inputs import MAX_CONTENT
+    from cen_core.domain.inputs import MAX_CONTENT
     from cen_core.models.jobs import Role
 
     try:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_server.cli.jobs import run, vault_name
 from cen_server.cli.options import JsonOption, VaultOption, YesOption
 from cen_server.cli.output import print_json

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_server.cli.jobs import download
 from cen_server.hosts.projects import project_vault
 
@@ -26,7 +26,7 @@ def serve(
     aml: Annotated[bool, typer.Option("--aml", help="Add the Agent Memory Leaderboard's /add and /search.")] = False,
 ) -> None:
     """Run the MCP server, on standard input and output unless --http is given."""
-    from cen_core.settings import Settings
+    from cen_core.domain.settings import Settings
 
     given = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
     if (given or aml) and not http:
@@ -56,7 +56,7 @@ def ui(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Open a local page to search, inspect, correct and forget memories."""
-    from cen_core.settings import Settings
+    from cen_core.domain.settings import Settings
     from cen_server.page.app import serve
 
     settings = Settings.load() if vault is None else Settings.load(vault=vault)
@@ -66,8 +66,8 @@ def ui(
 @app.command()
 def demo() -> None:
     """Watch a correction take effect, in English and Chinese, through a real server on a scratch vault."""
+    from cen_core.domain.settings import Settings
     from cen_core.models.jobs import Role
-    from cen_core.settings import Settings
     from cen_server.demo import show
 
     settings = Settings.load()
@@ -78,9 +78,9 @@ def demo() -> None:
 @app.command()
 def models() -> None:
     """Download the models now, and print where they are."""
+    from cen_core.domain.settings import Settings
     from cen_core.models.files import locate
     from cen_core.models.jobs import Role
-    from cen_core.settings import Settings
 
     settings = Settings.load()
     download(settings, *Role)

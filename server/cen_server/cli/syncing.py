@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cen_core.errors import CenError, InputError
+from cen_core.domain.errors import CenError, InputError
 from cen_server.cli.jobs import run, vault_name
 from cen_server.cli.options import JsonOption, VaultOption
 from cen_server.cli.output import print_json, printable, warn

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_server.cli.jobs import run
 from cen_server.cli.options import JsonOption
 from cen_server.cli.output import print_json
@@ -50,7 +50,7 @@ def create(
     rate: Annotated[int, typer.Option(min=0, max=10**9, help="Requests a minute. 0 sets no limit.")] = 600,
 ) -> None:
     """Make a token and print it, this once. From then on the server asks for a token, on loopback too."""
-    from cen_core.inputs import MAX_NAME
+    from cen_core.domain.inputs import MAX_NAME
     from cen_server.http.tokens import Grant
 
     for option, values in {"NAME": [name], "--vault": vaults, "--prefix": prefixes}.items():

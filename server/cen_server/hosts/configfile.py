@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.errors import InputError, StorageError
 from cen_server.files import replacing
 from cen_server.hosts import jsonedit
 

@@ -15,11 +15,11 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters, stdio_client
 
+from cen_core.domain.errors import CenError, InputError, ModelError
+from cen_core.domain.settings import Settings
 from cen_core.engine import Engine
-from cen_core.errors import CenError, InputError, ModelError
 from cen_core.models.files import locate
 from cen_core.models.jobs import Role
-from cen_core.settings import Settings
 from cen_core.storage.audit import audit
 from cen_server.files import draft_in
 from cen_server.hosts.configfile import ConfigFile

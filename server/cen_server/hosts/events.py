@@ -9,17 +9,17 @@ from typing import Any
 
 from cen_core import keeper
 from cen_core.cognition.context import Entry
-from cen_core.errors import InputError, ModelError
+from cen_core.domain.errors import InputError, ModelError
+from cen_core.domain.replies import Result
+from cen_core.domain.settings import Settings
 from cen_core.exchange.found import plain
-from cen_core.governance.intake import CLOSING, OPENING
 from cen_core.language.passages import clip
 from cen_core.models.client import WorkerClient
 from cen_core.models.models import Models
-from cen_core.replica import Replica
-from cen_core.replies import Result
-from cen_core.settings import Settings
+from cen_core.state.replica import Replica
 from cen_core.storage.backend import Backend
 from cen_core.vault import Vault
+from cen_core.writing.intake import CLOSING, OPENING
 from cen_server.hosts.projects import project_vault
 
 Within = Callable[[float, str], AbstractContextManager[None]]

@@ -41,7 +41,7 @@ def main() -> NoReturn:
                 output = {"hookEventName": event["hook_event_name"], "additionalContext": context}
                 print(json.dumps({"hookSpecificOutput": output}), flush=True)
     except Exception as error:  # noqa: BLE001 - no failure of memory may stand in the user's way
-        from cen_core.errors import CenError
+        from cen_core.domain.errors import CenError
 
         _leave(str(error) if isinstance(error, CenError) else f"it failed ({type(error).__name__})")
     _leave()

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cen_core.errors import InputError
-from cen_core.settings import Settings
+from cen_core.domain.errors import InputError
+from cen_core.domain.settings import Settings
 from cen_server.hosts.configfile import ConfigFile
 from cen_server.hosts.places import DEFAULT_NAME, Host, hooks_file, servers_file
 

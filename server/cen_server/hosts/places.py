@@ -5,7 +5,7 @@ import sys
 from enum import StrEnum
 from pathlib import Path
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 
 DEFAULT_NAME = "cen-memory"
 

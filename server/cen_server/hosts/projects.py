@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from cen_core.atom import digest
+from cen_core.domain.atom import digest
 
 
 def project_vault(folder: Path) -> str:

@@ -15,21 +15,21 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from cen_core import keeper
-from cen_core.atom import Atom, Kind, Mention, Origin, digest
 from cen_core.cognition import turns
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, digest
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import MAX_CONTENT, MAX_NAME, MAX_QUERY
+from cen_core.domain.replies import Result
+from cen_core.domain.settings import Settings
 from cen_core.engine import Engine
-from cen_core.errors import InputError
 from cen_core.exchange.found import plain
-from cen_core.governance.intake import admit, govern
-from cen_core.inputs import MAX_CONTENT, MAX_NAME, MAX_QUERY
 from cen_core.language.cues import Cue
-from cen_core.ledger import Ledger
 from cen_core.models.jobs import Role
-from cen_core.replica import Replica
-from cen_core.replies import Result
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.request import Request as Asked
-from cen_core.settings import Settings
+from cen_core.state.ledger import Ledger
+from cen_core.state.replica import Replica
+from cen_core.writing.intake import admit, govern
 from cen_server.http.gate import grant_of
 from cen_server.http.metrics import Metrics
 from cen_server.http.replies import read_object, reply

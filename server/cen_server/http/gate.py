@@ -14,8 +14,8 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cen_core.errors import CenError
-from cen_core.settings import Settings
+from cen_core.domain.errors import CenError
+from cen_core.domain.settings import Settings
 from cen_server.http.replies import explained, refusal
 from cen_server.http.tokens import EVERYTHING, Grant, Tokens, digest_of
 from cen_server.protocol import PERMIT, internal_error

@@ -8,7 +8,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.server import HANDLED_SIGNALS
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 
 STOP_SECONDS = 7
 """How long the requests under way may take after a signal. Docker kills a container after ten."""

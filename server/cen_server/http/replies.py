@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from cen_core.errors import CenError, InputError
+from cen_core.domain.errors import CenError, InputError
 from cen_server.http.tokens import ForbiddenError
 
 MAX_BODY_BYTES = 16 << 20

@@ -10,8 +10,8 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
+from cen_core.domain.errors import CenError, InputError
 from cen_core.engine import Engine
-from cen_core.errors import CenError, InputError
 from cen_core.storage.sqlite import SqliteFile
 
 _WINDOW = 60

@@ -12,9 +12,9 @@ from starlette.responses import Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
+from cen_core.domain.errors import InputError
+from cen_core.domain.settings import Settings
 from cen_core.engine import Engine
-from cen_core.errors import InputError
-from cen_core.settings import Settings
 from cen_server.http.gate import Gate, grant_of
 from cen_server.http.listening import listen, serve_until_signal, url_of
 from cen_server.http.replies import read_object, reply

@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from cen_core.atom import Kind, Mention
-from cen_core.clock import to_datetime
+from cen_core.domain.atom import Kind, Mention
+from cen_core.domain.clock import to_datetime
+from cen_core.domain.errors import InputError
+from cen_core.domain.inputs import MAX_LIST, Content, Name, validated
+from cen_core.domain.records import Judgement, Relation
 from cen_core.engine import Engine
-from cen_core.errors import InputError
-from cen_core.governance.conflicts import settlement
-from cen_core.inputs import MAX_LIST, Content, Name, validated
-from cen_core.records import Judgement, Relation
-from cen_core.standing import Standing
+from cen_core.state.standing import Standing
+from cen_core.truth.conflicts import settlement
 from cen_server.page.views import open_pairs
 from cen_tools.replies import Json, render
 

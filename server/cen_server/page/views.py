@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from cen_core.atom import Kind
-from cen_core.clock import to_datetime, to_seconds
 from cen_core.cognition.trace import trace
+from cen_core.domain.atom import Kind
+from cen_core.domain.clock import to_datetime, to_seconds
+from cen_core.domain.inputs import Name, Offset, QueryText, TopK, When, validated
+from cen_core.domain.replies import Result
 from cen_core.engine import Engine
-from cen_core.governance.conflicts import unsettled
-from cen_core.inputs import Name, Offset, QueryText, TopK, When, validated
-from cen_core.replies import Result
-from cen_core.retrieval.index import Index
 from cen_core.retrieval.results import Candidate, result
-from cen_core.standing import Standing
+from cen_core.state.index import Index
+from cen_core.state.standing import Standing
+from cen_core.truth.conflicts import unsettled
 from cen_server.http.tokens import Grant
 from cen_tools.replies import Json, render
 

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.exchange.dates import infer_order, read_time
 from cen_core.exchange.options import DateOrder
 

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from cen_core import Engine, InputError, Settings, snapshot
+from cen_core import Engine, InputError, Settings
+from cen_core.domain.inputs import MAX_CONTENT
 from cen_core.exchange import reading
 from cen_core.exchange.found import Saying
 from cen_core.exchange.importing import import_path, undo_import
 from cen_core.exchange.options import Options
 from cen_core.exchange.sources import MAX_UNPACKED, Source
-from cen_core.inputs import MAX_CONTENT
+from cen_core.state import snapshot
 
 SAMPLES = Path(__file__).parent / "samples"
 

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.exchange import jsonstream
 from cen_core.exchange.sources import Source
 

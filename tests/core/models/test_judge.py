@@ -6,10 +6,10 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from cen_core.domain.settings import Settings
 from cen_core.models.files import fetch
 from cen_core.models.hardware import Hardware, can_pack_halves
 from cen_core.models.judge import ADAPTER, MAX_TOKENS, Judge, Network
-from cen_core.settings import Settings
 
 LABELS = ("restates", "coexists", "replaces")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from cen_core.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.settings import Settings
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
+from cen_core.domain.settings import Settings
 from cen_core.storage.backend import Backend
 from cen_core.storage.cipher import new_key, spell_key
 from cen_core.storage.sqlite import vault_path

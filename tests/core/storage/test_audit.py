@@ -1,7 +1,7 @@
 import pytest
 
-from cen_core.errors import InputError
-from cen_core.records import Tombstone, encode
+from cen_core.domain.errors import InputError
+from cen_core.domain.records import Tombstone, encode
 from cen_core.storage.audit import Fault, audit, trust
 from cen_core.storage.chain import Row, payload_body
 from cen_core.storage.cipher import new_key, spell_key

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from cen_core.errors import InputError, StorageError
-from cen_core.records import Strength
+from cen_core.domain.errors import InputError, StorageError
+from cen_core.domain.records import Strength
 from cen_core.storage import transfer
 from cen_core.storage.audit import audit
 from cen_core.storage.cipher import new_key, read_key, spell_key

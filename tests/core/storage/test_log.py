@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from cen_core.errors import StorageError
-from cen_core.records import Tombstone
+from cen_core.domain.errors import StorageError
+from cen_core.domain.records import Tombstone
 from cen_core.storage.audit import audit
 from cen_core.storage.seam import WHOLE_VAULT
 

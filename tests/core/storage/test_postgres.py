@@ -9,8 +9,8 @@ from contextlib import suppress
 import httpx2
 import pytest
 
-from cen_core.atom import Mention
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.atom import Mention
+from cen_core.domain.errors import InputError, StorageError
 from cen_core.exchange.sync.pairing import KEY_SIZE, set_pairing
 from cen_core.exchange.sync.rounds import Syncer
 from cen_core.storage.audit import audit

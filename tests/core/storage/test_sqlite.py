@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from cen_core.errors import StorageError
+from cen_core.domain.errors import StorageError
 from cen_core.storage import transfer
 from cen_core.storage.sqlite import SqliteFile, vault_path, vault_paths
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.errors import InputError, StorageError
 from cen_core.storage import transfer
 from cen_core.storage.audit import audit
 from cen_core.storage.cipher import new_key, spell_key

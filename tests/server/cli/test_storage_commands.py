@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
-from cen_core.errors import CenError
+from cen_core.domain.errors import CenError
 from cen_core.storage.sqlite import vault_path
 from cen_server.cli import build
 from tests.core.storage.conftest import postgres  # noqa: F401 - a fixture

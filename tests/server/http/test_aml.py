@@ -4,7 +4,7 @@ import json
 import pytest
 
 from benchmarks.leaderboard import load, written
-from cen_core.inputs import MAX_CONTENT
+from cen_core.domain.inputs import MAX_CONTENT
 from cen_server.http.aml import vault_of
 
 NEW_YEAR = 1704067200000

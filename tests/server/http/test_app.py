@@ -13,7 +13,7 @@ from mcp.client.sse import sse_client
 
 from benchmarks.leaderboard import serving, started
 from cen_core import Settings
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.models.host import ModelHost
 from cen_core.storage.sqlite import vault_path
 from cen_server.http import app

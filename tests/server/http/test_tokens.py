@@ -5,7 +5,7 @@ import time
 import pytest
 from typer.testing import CliRunner
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_server.cli import build
 from cen_server.http import tokens
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cen_core.atom import Kind
-from cen_core.errors import InputError
+from cen_core.domain.atom import Kind
+from cen_core.domain.errors import InputError
 from cen_core.exchange import reading
 from cen_core.exchange.found import Notice, Saying, Skip, Tie
 from cen_core.exchange.options import DateOrder, Format, Options

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from cen_core.domain.settings import Settings
 from cen_core.engine import Engine
 from cen_core.exchange.sync.bundles import Shelf
 from cen_core.exchange.sync.pairing import KEY_SIZE, set_pairing
 from cen_core.exchange.sync.rounds import Syncer
-from cen_core.settings import Settings
 from cen_core.storage.audit import audit
 
 KEY = bytes(range(KEY_SIZE))

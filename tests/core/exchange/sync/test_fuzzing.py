@@ -4,8 +4,8 @@ import hashlib
 import random
 
 from cen_core import StorageError
+from cen_core.domain.records import encode
 from cen_core.exchange.sync.bundles import _LABEL
-from cen_core.records import encode
 from cen_core.storage.chain import SALT_SIZE, Body, Head, Run, Writer
 from cen_core.storage.cipher import Keyed, new_key
 

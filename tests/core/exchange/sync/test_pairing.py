@@ -1,6 +1,6 @@
 import pytest
 
-from cen_core.errors import InputError
+from cen_core.domain.errors import InputError
 from cen_core.exchange.sync.pairing import KEY_SIZE, read_code, spell_code
 
 KEY = bytes(range(100, 100 + KEY_SIZE))

@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 
-from cen_core.errors import InputError, StorageError
+from cen_core.domain.errors import InputError, StorageError
+from cen_core.domain.records import Review
 from cen_core.exchange.sync import bundles
 from cen_core.exchange.sync.rounds import CloneError, Outcome, Syncer
-from cen_core.records import Review
-from cen_core.standing import Standing
+from cen_core.state.standing import Standing
 from cen_core.storage import transfer
 from cen_core.storage.cipher import new_key, spell_key
 from cen_core.storage.sqlite import vault_path

@@ -1,0 +1,1 @@
+"""What every other part speaks of: atoms, records, inputs, replies, settings and errors."""

@@ -1,0 +1,164 @@
+"""The records that make up a vault's log, and their stored form. Only a mention holds text; the others hold ids."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, Recorded
+
+
+class Relation(StrEnum):
+    """What a newer statement does to an older one."""
+
+    REPLACES = "replaces"
+    SUPERSEDES = "supersedes"  # As sure as `replaces`, but the older text is a turn or holds other facts: it stays.
+    CONTRADICTS = "contradicts"  # An open conflict.
+    COEXISTS = "coexists"
+    RESTATES = "restates"
+
+
+class Author(StrEnum):
+    """Who made a judgement, in rising order of authority."""
+
+    JUDGE = "judge"
+    LLM = "llm"
+    RULE = "rule"
+    CALLER = "caller"
+
+    @property
+    def rank(self) -> int:
+        return list(Author).index(self)
+
+
+class Clash(StrEnum):
+    """How two statements conflict."""
+
+    NEGATION = "negation"
+    FACTUAL = "factual"
+    TEMPORAL = "temporal"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Judgement(Recorded):
+    """A decision on two mentions, which holds for their atoms. `time` is when it takes effect."""
+
+    new: str
+    old: str
+    relation: Relation
+    author: Author
+    time: float
+    clash: Clash | None = None
+    probability: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review(Recorded):
+    """The judge has compared this mention with its neighbours."""
+
+    mention: str
+    horizon: int | None = None
+    """The highest clock of a mention that the judge's device had. None stands for the review's own clock."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link(Recorded):
+    """One observation of a labelled edge between two atoms."""
+
+    source: str
+    target: str
+    relation: str
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Retraction(Recorded):
+    """An atom is withdrawn or, with `restore`, made current again."""
+
+    atom: str
+    restore: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reflection(Recorded):
+    """A statement was refused, for contradicting the atoms in `against` or, with none, for low confidence."""
+
+    refused: str
+    against: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tombstone(Recorded):
+    """These mentions were erased and may not come back."""
+
+    mentions: tuple[str, ...]
+    passed_on: bool = False
+    """It only carries out another tombstone, so its clock is not when the text was erased."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Strength(Recorded):
+    """How far sleep has raised (up to 1) or faded (down to -1) an atom in rank."""
+
+    atom: str
+    value: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Undo(Recorded):
+    """The records of this batch no longer count."""
+
+    of: str
+
+
+Record = Mention | Judgement | Review | Link | Retraction | Reflection | Tombstone | Strength | Undo
+
+# The relations of links that the engine itself makes and reads. A caller's link may have any other.
+CAUSES = "causes"
+CITES = "cites"
+CONFIRMS = "confirms"
+REFUTES = "refutes"
+DERIVED_FROM = "derived_from"
+QUOTES = "quotes"
+"""From a memory that sleep made to the episode whose words it has, and whose standing it shares."""
+
+_TYPES: dict[str, type[Record]] = {
+    "mention": Mention,
+    "judgement": Judgement,
+    "review": Review,
+    "link": Link,
+    "retraction": Retraction,
+    "reflection": Reflection,
+    "tombstone": Tombstone,
+    "strength": Strength,
+    "undo": Undo,
+}
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_NAMES = {kind: name for name, kind in _TYPES.items()}
+_READERS: dict[type[Record], dict[str, Any]] = {
+    Mention: {"atom": lambda parts: Atom(Kind(parts[0]), *parts[1:]), "origin": Origin, "tags": tuple},
+    Judgement: {"relation": Relation, "author": Author, "clash": Clash},
+    Reflection: {"against": tuple},
+    Tombstone: {"mentions": tuple},
+}
+
+
+def encode(record: Record, *, dated: bool = False) -> bytes:
+    """Return the record's payload: JSON in UTF-8, without empty fields. Unless `dated`, its clock is the header's."""
+    fields: dict[str, object] = {"type": _NAMES[type(record)]}
+    for field in dataclasses.fields(record):
+        value = getattr(record, field.name)
+        if (dated or field.name != "clock") and value not in (None, ()):
+            fields[field.name] = (value.kind, value.speaker, value.content) if isinstance(value, Atom) else value
+    return _COMPACT.encode(fields).encode()
+
+
+def decode(payload: bytes, clock: int) -> Record:
+    """Return the record that `encode` stored. Raise ValueError, KeyError or TypeError if it is not one."""
+    fields = json.loads(payload.decode())
+    kind = _TYPES[fields.pop("type")]
+    for name, read in _READERS.get(kind, {}).items():
+        if name in fields:
+            fields[name] = read(fields[name])
+    return kind(**{"clock": clock} | fields)

@@ -1,1 +1,0 @@
-"""What may go in, what it makes outdated, and what must leave."""

@@ -1,0 +1,90 @@
+"""What a finding may do to the older memory. Losing a true memory is worse than flagging a stale one."""
+
+from cen_core.domain.atom import Kind, Mention, Tier
+from cen_core.domain.records import Author, Judgement, Relation
+from cen_core.language.clauses import joined_facts
+from cen_core.language.cues import Cue
+from cen_core.language.topics import topic_terms
+from cen_core.truth.comparison import Finding
+from cen_core.truth.statements import Statement
+
+CLEARLY_MORE = 0.35
+
+_DOUBTS_THE_SELF = 0.75
+"""The probability from which the judge may cast doubt on a rule or a self memory."""
+
+
+def protection(new: Mention, old: Mention) -> str | None:
+    """Return why `old` yields to `new` on the caller's word alone, or None if it has no such protection."""
+    if old.atom.kind.tier is Tier.SELF:
+        return "a rule" if old.atom.kind is Kind.RULE else "a self memory"
+    if old.confidence - new.confidence > CLEARLY_MORE:
+        return "a memory held with clearly more confidence"
+    return None
+
+
+def objection(finding: Finding, *, strict: bool) -> str | None:
+    """Return what a store contradicts, if the gate refuses it for that. An update is not an error."""
+    own, other = finding.own.mention, finding.other.mention
+    if finding.clash is None or not finding.is_sure or other.atom.is_assistant_turn:
+        return None
+    if finding.in_order[0] is finding.own or other.atom.kind.tier is Tier.SELF:
+        if protected := protection(own, other):
+            return protected
+        if strict and finding.author is not Author.RULE and not Cue.UPDATE.search(finding.own.text):
+            return "a stored memory without being marked as an update"
+    return None
+
+
+def judgement(finding: Finding) -> Judgement | None:
+    """Return the record of a finding, or None if it changes nothing."""
+    new, old = finding.in_order
+    if new.mention.atom.is_assistant_turn or old.mention.atom.kind is Kind.PREDICTION:
+        return None
+    relation = Relation.RESTATES
+    if finding.clash is not None:
+        if not finding.is_sure and _is_idle(finding):
+            return None
+        hides = old.whole and (finding.author is Author.RULE or may_hide(new.text, old.mention))
+        relation = outcome(new.mention, old.mention, hides=hides) if finding.is_sure else Relation.CONTRADICTS
+    elif not (new.whole or old.whole):
+        return None  # One sentence in common says little of two long texts.
+    return Judgement(
+        new=new.mention.id,
+        old=old.mention.id,
+        relation=relation,
+        author=finding.author,
+        time=new.mention.moment,
+        clash=finding.clash,
+        probability=finding.probability,
+    )
+
+
+def may_hide(new: str, old: Mention) -> bool:
+    """Return whether a model's word may hide a one-sentence memory: it is no turn, and has no fact that `new` omits."""
+    facts, told = joined_facts(old.atom.content), topic_terms(new)
+    is_covered = len(facts) < 2 or all(2 * len(fact & told) >= len(fact) for fact in facts)
+    return is_covered and old.atom.kind is not Kind.EPISODE
+
+
+def outcome(new: Mention, old: Mention, *, hides: bool) -> Relation:
+    """Return what a sure clash comes to. Unless it `hides` the older text, that stays, below its successor."""
+    # An import of unknown date counts as said when it was learned, which says nothing of which is newer.
+    if protection(new, old) or new.time is None or new.atom.kind is Kind.WORKING:
+        return Relation.CONTRADICTS
+    return Relation.REPLACES if hides else Relation.SUPERSEDES
+
+
+def _is_idle(finding: Finding) -> bool:
+    """Return whether a clash that the judge is unsure of is not worth the caller's time."""
+    new, old = finding.in_order
+    if old.mention.atom.kind.tier is Tier.SELF and finding.probability < _DOUBTS_THE_SELF:
+        return True
+    return old.mention.atom.is_assistant_turn or _is_remark(new) or _is_remark(old)
+
+
+def _is_remark(statement: Statement) -> bool:
+    """The judge reads "Ugh." or "No, it's fine." as a denial of whatever it is paired with."""
+    is_turn = statement.mention.atom.kind is Kind.EPISODE
+    is_aside = statement.text != statement.mention.atom.content.strip()
+    return is_turn and is_aside and not statement.is_personal and len(topic_terms(statement.text)) < 2

@@ -1,0 +1,1 @@
+"""The `Writer`, through which everything reaches a vault's log."""

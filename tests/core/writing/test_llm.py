@@ -1,0 +1,70 @@
+import asyncio
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from cen_core.domain.records import Author, Judgement, Relation
+
+
+@pytest.fixture
+def endpoint():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.asked.append(
+                (self.path, self.headers["Authorization"], self.rfile.read(int(self.headers["Content-Length"])))
+            )
+            if server.answer is None:
+                server.released.wait()
+                return
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"message": {"content": server.answer}}]}).encode())
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    server.asked, server.released = [], threading.Event()
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.released.set()
+    server.shutdown()
+    server.server_close()
+
+
+async def with_open_conflict(make_engine, endpoint, **settings):
+    engine = make_engine(embedder="off", llm_url=f"http://127.0.0.1:{endpoint.server_port}/v1", llm_key="k", **settings)
+    old, new = [await engine.vault().store(text) for text in ("Kim takes the tram", "Kim bought a car")]
+    async with engine.replica() as replica:
+        ledger = (await replica.current()).ledger
+        first, second = ledger.mention(0), ledger.mention(1)
+        doubt = Judgement(
+            new=second.id, old=first.id, relation=Relation.CONTRADICTS, author=Author.JUDGE, time=second.moment
+        )
+        await replica.append([doubt])
+    return engine.vault(), old.id, new.id
+
+
+async def stats_once(vault, condition):
+    async with asyncio.timeout(30):
+        while not condition(stats := await vault.stats()):
+            await asyncio.sleep(0.02)
+    return stats
+
+
+@pytest.mark.parametrize(("answer", "outdated"), [("Replaces.", 1), ("<think>REPLACES?</think>COEXISTS", 0)])
+async def test_the_llm_settles_an_open_conflict_and_can_be_overruled(make_engine, endpoint, answer, outdated):
+    endpoint.answer = answer
+    vault, old, _ = await with_open_conflict(make_engine, endpoint)
+    assert (await stats_once(vault, lambda stats: not stats.open_conflicts)).outdated == outdated
+    ((path, authorization, body),) = endpoint.asked
+    assert (path, authorization, b"tram" in body) == ("/v1/chat/completions", "Bearer k", True)
+    await vault.forget([old], restore=True)
+    assert (await vault.stats()).outdated == 0
+
+
+async def test_an_llm_that_does_not_answer_leaves_the_conflict_open_and_shows_in_the_stats(make_engine, endpoint):
+    endpoint.answer = None
+    vault, old, new = await with_open_conflict(make_engine, endpoint, llm_timeout=0.1)
+    assert "timed out" in (await stats_once(vault, lambda stats: stats.failures)).failures["llm"]
+    found = (await vault.retrieve("tram")).results
+    assert [(each.id, each.conflicts) for each in found] == [(new, (old,)), (old, (new,))]
