@@ -3,8 +3,8 @@
 from collections import defaultdict
 from random import Random
 
-from pairs import COEXISTS, REPLACES, RESTATES, Pair, is_held_out, read_groups, read_updates
-from speakers import echo, with_speakers
+from training.judge.pairs import COEXISTS, REPLACES, RESTATES, Pair, is_held_out, read_groups, read_updates
+from training.judge.speakers import echo, with_speakers
 
 REVERSIBLE = {
     RESTATES: {"paraphrase", "translation", "other-units"},

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from pairs import COEXISTS, RESTATES, Pair, is_chinese
+from training.judge.pairs import COEXISTS, RESTATES, Pair, is_chinese
 
 USER = ""
 ENGLISH_NAMES = re.findall(

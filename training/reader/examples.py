@@ -1,0 +1,50 @@
+"""What the two networks learn from a story: whether a text answers, and what a later text does to an earlier one."""
+
+import zlib
+from collections.abc import Iterator
+from itertools import combinations
+from random import Random
+
+from training.adapting import Example
+from training.reader.stories import Story, Text
+
+RESTATES, COEXISTS, REPLACES = range(3)
+HELD_OUT_PERCENT = 4
+
+
+def is_held_out(story: Story) -> bool:
+    return zlib.crc32(story.texts[0].words.encode()) % 100 < HELD_OUT_PERCENT
+
+
+def spoken(text: Text) -> str:
+    return text.words if text.speaker in ("user", "assistant", "note") else f"{text.speaker}: {text.words}"
+
+
+def answers(story: Story) -> Iterator[Example]:
+    """Yield each question with each text."""
+    for question in story.questions:
+        for number, text in enumerate(story.texts):
+            yield Example(question.words, spoken(text), int(number in question.answers))
+
+
+def overrides(story: Story, chance: Random) -> Iterator[Example]:
+    """Yield pairs of texts under a question: those that both answer, and some of which only one does."""
+    texts = [spoken(text) for text in story.texts]
+    changed = {pair for question in story.questions for pair in question.overrides}
+    for question in story.questions:
+        for pair in combinations(range(len(texts)), 2):
+            answering = len(question.answers.intersection(pair))
+            label = REPLACES if pair in question.overrides else RESTATES if pair in question.agreements else COEXISTS
+            # A pair that clashes under another question teaches most of all that the question decides.
+            share = 0.5 if answering and pair in changed else 0.2 if pair[0] in question.answers else 0.05 * answering
+            if answering == 2 or chance.random() < share:
+                yield Example(f"{question.words} || {texts[pair[1]]}", texts[pair[0]], label)
+
+
+def stances(story: Story, chance: Random) -> Iterator[Example]:
+    """Yield texts against the claims, with no question."""
+    for claim in story.claims:
+        for number, text in enumerate(story.texts):
+            label = RESTATES if number in claim.supporting else REPLACES if number in claim.opposing else COEXISTS
+            if label != COEXISTS or chance.random() < 0.5:
+                yield Example(spoken(text), claim.words, label)

@@ -1,0 +1,72 @@
+"""Train an adapter: python -m training.reader.train {reader,judge} OUTPUT"""
+
+import argparse
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+
+from training import adapting
+from training.adapting import Example, Recipe
+from training.judge.examples import Examples
+from training.judge.pairs import LABELS
+from training.reader import examples, stories
+from training.reader.stories import Story
+
+READER = Recipe(
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    rank=32,
+    maps=r".*layer\.([2-9]|1[01])\..*(query|key|value|dense)",
+    batch_tokens=1600,
+)
+JUDGE = Recipe(
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+    rank=16,
+    maps=r".*layer\.([3-9]|1[01])\..*(_proj|dense)|pooler\.dense",
+    batch_tokens=1200,
+)
+
+
+def share_of(number: int, parts: int) -> list[Story]:
+    """Return one round's stories. In `parts` rounds each comes once."""
+    trained_on = (story for story in stories.everything() if not examples.is_held_out(story))
+    return [story for story in trained_on if zlib.crc32(story.texts[-1].words.encode()) % parts == number % parts]
+
+
+def for_reader(number: int, chance: Random) -> list[Example]:
+    """Every text that answers and most that do not, some amid other talk, and a few from other stories."""
+    drawn = [each for story in share_of(number, 24) for each in examples.answers(story)]
+    drawn = [each for each in drawn if each.label or chance.random() < 0.65]
+    strangers = [Example(each.first, chance.choice(drawn).second, 0) for each in chance.sample(drawn, len(drawn) // 25)]
+    return [_amid(each, chance.choice(drawn).second, chance) for each in drawn] + strangers
+
+
+def _amid(example: Example, other: str, chance: Random) -> Example:
+    if chance.random() > 0.1 or other.isascii() != example.second.isascii():
+        return example
+    return example._replace(second=" ".join(chance.sample([example.second, other], 2)))
+
+
+def for_judge(number: int, chance: Random) -> list[Example]:
+    """Pairs under a question, claims, and the one-line pairs, so that what they taught is kept."""
+    some, lines = share_of(number, 48), Examples()
+    asked = [each for story in some for each in examples.overrides(story, chance) if chance.random() < 0.7]
+    claimed = [each for story in some for each in examples.stances(story, chance) if chance.random() < 0.4]
+    plain = [lines.vary(pair, chance) for pair in chance.sample(lines.pairs, len(asked) // 3)]
+    return [*asked, *claimed, *(Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in plain)]
+
+
+JOBS: dict[str, tuple[Recipe, Callable[[int, Random], list[Example]]]] = {
+    "reader": (READER, for_reader),
+    "judge": (JUDGE, for_judge),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=JOBS)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--start", type=Path, help="an adapter to continue from")
+    parser.add_argument("--rounds", type=int, nargs=2, default=[0, 48], help="the first round, and the end")
+    parser.add_argument("--rates", type=float, nargs=2, default=[6e-4, 1e-4], help="the first and last learning rate")
+    given = parser.parse_args()
+    adapting.fit(*JOBS[given.job], given.output, start=given.start, rounds=range(*given.rounds), rates=given.rates)
