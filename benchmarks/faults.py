@@ -32,7 +32,7 @@ from unittest import mock
 
 from cen_core import Engine, Settings, StorageError
 from cen_core.exchange.importing import import_path
-from cen_core.exchange.options import Options
+from cen_core.domain.options import Options
 from cen_core.exchange.sync.pairing import KEY_SIZE, set_pairing
 from cen_core.exchange.sync.rounds import Syncer
 from cen_core.models.rendezvous import Rendezvous

@@ -22,7 +22,7 @@ from pathlib import Path
 
 from cen_core import Engine, Settings
 from cen_core.exchange.importing import import_path
-from cen_core.exchange.options import Options
+from cen_core.domain.options import Options
 
 MB = 1e6
 

@@ -15,7 +15,8 @@ from benchmarks import sets
 from benchmarks.published import Published
 from benchmarks.remembering import RememberingRunner
 from cen_core import Settings
-from cen_core.models.jobs import Job, Role
+from cen_core.models.jobs import Job
+from cen_core.domain.settings import Role
 from cen_core.retrieval.deep import gains, readings
 from cen_core.retrieval.guard import Selection
 from cen_core.retrieval.ranking import rank

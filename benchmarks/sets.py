@@ -14,13 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.models.jobs import Job, Role, Runner
+from cen_core.models.jobs import Job
+from cen_core.domain.settings import Role
+from cen_core.models.jobs import Runner
 from cen_core.models.space import PROBES, Space
 from cen_core.retrieval.query import Query, parse
 from cen_core.state.index import Index, documents
 from cen_core.state.ledger import Ledger
 from cen_core.state.vectors import Vectors
-from cen_core.writing.intake import is_chatter
+from cen_core.language.chatter import is_chatter
 
 UNDATED = "2026-01-01T00:00:00Z"
 

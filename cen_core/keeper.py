@@ -1,22 +1,27 @@
-"""A vault's background work: vectors first, then the judge's backlog, the LLM, and snapshots."""
+"""A vault's background work: vectors first, then the judge's backlog, the LLM, snapshots and sleep."""
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from cen_core.cognition.sleep import night
-from cen_core.domain.atom import Origin
+from cen_core.domain.atom import Mention
 from cen_core.domain.errors import CenError
-from cen_core.models.jobs import Role
+from cen_core.domain.settings import Role, Settings
 from cen_core.models.models import RETRY_SECONDS
-from cen_core.state import embedding, snapshot
-from cen_core.state.replica import Replica
+from cen_core.opened import OpenVault
+from cen_core.state.view import View
 from cen_core.writing import llm, review
+from cen_core.writing.writer import Writer
 
-Chore = Callable[[Replica], Awaitable[float | None]]
-"""Does one small step. It returns the seconds until there may be another, or None if only a call can bring one."""
+Chore = Callable[[OpenVault], Awaitable[float | None]]
+"""Does one small step. It returns the seconds until there may be another, or None if only a write can bring one."""
+
+WATCH_SECONDS = 3.0
+"""How often an idle process looks for what others have written, such as hooks."""
 
 _HELD_ELSEWHERE = 0.25
 _AFTER_CALL = 0.05
@@ -26,49 +31,63 @@ _SNAPSHOT_IDLE = 2
 logger = logging.getLogger(__name__)
 
 
-async def embed(replica: Replica) -> float | None:
-    if not replica.models.is_on(Role.EMBEDDER) or not len(replica.state.index.unembedded()):
+async def embed(vault: OpenVault) -> float | None:
+    if not pending(await vault.writer.view(), vault.writer.settings)[0]:
         return None
-    await replica.current()
-    return 0 if await embedding.embed_some(replica) else _HELD_ELSEWHERE
+    return 0 if await vault.writer.embed_some() else _HELD_ELSEWHERE
 
 
-async def judge_stores(replica: Replica) -> float | None:
-    return await _judge(replica, lambda: review.backlog(replica.state.index.ledger, Origin.STORE)[:4].tolist())
+async def judge_stores(vault: OpenVault) -> float | None:
+    return await _judge(
+        vault.writer, lambda view: list(map(view.history.mention, review.new_stores(view)[:4].tolist()))
+    )
 
 
-async def judge_turns(replica: Replica) -> float | None:
-    if not len(review.backlog(replica.state.index.ledger)):
+async def judge_turns(vault: OpenVault) -> float | None:
+    writer = vault.writer
+    if not can_judge(writer.settings) or not len(review.backlog(await writer.view())):
         return None
-    if (wait := replica.models.last_call + replica.settings.idle_after - time.monotonic()) > 0:
+    if (wait := writer.models.shared.last_call + writer.settings.idle_after - time.monotonic()) > 0:
         return wait
-    return await _judge(replica, lambda: review.most_urgent(replica, 1, imported=False))
+    return await _judge(writer, lambda view: review.most_urgent(view, writer.activity.retrieved, 1, imported=False))
 
 
-async def ask_llm(replica: Replica) -> float | None:
-    if llm.next_case(replica) is None:
+async def ask_llm(vault: OpenVault) -> float | None:
+    writer = vault.writer
+    if not writer.settings.llm_url or llm.next_case(await writer.view()) is None:
         return None
-    async with replica.lease() as granted:
-        await replica.current()
-        if granted and (case := llm.next_case(replica)):
-            await llm.settle(replica, case)
+    async with writer.lease() as granted:
+        if granted and (case := llm.next_case(view := await writer.view())):
+            await llm.settle(writer, view, case)
         return 0 if granted else _HELD_ELSEWHERE
 
 
-async def save_snapshot(replica: Replica) -> float | None:
-    if not _wants_snapshot(replica):
+async def save_snapshot(vault: OpenVault) -> float | None:
+    if not vault.replica.wants_snapshot:
         return None
-    if wait := until_idle(replica, _SNAPSHOT_IDLE):
+    if wait := _until_idle(vault, _SNAPSHOT_IDLE):
         return wait
-    await _save(replica)
+    await vault.replica.save_snapshot()
     return None
 
 
-async def sleep(replica: Replica) -> float | None:
-    return (until_idle(replica) or await night.when_due(replica)) if replica.settings.sleep_every_hours else None
+async def clear_traces(vault: OpenVault) -> float | None:
+    """Finish an erasure that was cut off and, once the vault is idle, rewrite a large file after one."""
+    if wait := _until_idle(vault, _SNAPSHOT_IDLE):
+        return wait
+    wait = _until_idle(vault)
+    await vault.replica.scrub(thorough=not wait)
+    return wait or None
+
+
+async def sleep(vault: OpenVault) -> float | None:
+    return (
+        (_until_idle(vault) or await night.when_due(vault.writer)) if vault.writer.settings.sleep_every_hours else None
+    )
 
 
 CHORES: dict[str, Chore] = {
+    "erasure": clear_traces,
     "vectors": embed,
     "judge": judge_stores,
     "llm": ask_llm,
@@ -79,35 +98,43 @@ CHORES: dict[str, Chore] = {
 """In order of priority: one runs only while those before it have nothing to do."""
 
 
-def until_idle(replica: Replica, seconds: float | None = None) -> float:
-    """Return how long it is until the vault has had no call for `seconds`, or else for `idle_after`."""
-    return max(0, replica.activity.last_call + (seconds or replica.settings.idle_after) - time.monotonic())
-
-
-def pending(replica: Replica) -> tuple[int, int]:
+def pending(view: View, settings: Settings) -> tuple[int, int]:
     """Return how many memories lack their vector, and how many stores await a judge, of the models that are on."""
-    index = replica.state.index
-    vectors = len(index.unembedded()) if replica.models.is_on(Role.EMBEDDER) else 0
-    return vectors, len(review.backlog(index.ledger, Origin.STORE)) if can_judge(replica) else 0
+    vectors = len(view.passages.unembedded()) if settings.is_on(Role.EMBEDDER) else 0
+    return vectors, len(review.new_stores(view)) if can_judge(settings) else 0
 
 
-def can_judge(replica: Replica) -> bool:
-    return replica.models.is_on(Role.JUDGE) and replica.models.is_on(Role.EMBEDDER)
+def can_judge(settings: Settings) -> bool:
+    return settings.is_on(Role.JUDGE) and settings.is_on(Role.EMBEDDER)
 
 
-async def catch_up(replica: Replica) -> None:
+async def catch_up(vault: OpenVault, *, judge: bool, progress: Callable[[int], None] | None) -> None:
     """Do the work that `pending` counts, or wait for the process that is doing it. May raise ModelError."""
-    await replica.current()
-    while any(pending(replica)):
-        for chore in (embed, judge_stores):
-            await asyncio.sleep(await chore(replica) or 0)
+    chores = (embed, judge_stores) if judge else (embed,)
+    while left := sum(pending(await vault.writer.view(), vault.writer.settings)[: len(chores)]):
+        if progress:
+            progress(left)
+        for chore in chores:
+            await asyncio.sleep(await chore(vault) or 0)
+
+
+async def leave(vault: OpenVault, *, thorough: bool) -> None:
+    """Do what should not wait for the vault's next opening, and close it."""
+    try:
+        await vault.replica.scrub(thorough=thorough)
+        if vault.replica.wants_snapshot:
+            await vault.replica.save_snapshot()
+    except CenError as error:
+        logger.warning("Some work is left for the next start: %s", error)
+    finally:
+        await vault.replica.close()
 
 
 class Keeper:
     """Runs the chores of one vault until it is closed. A chore that fails is tried again, and shows in the stats."""
 
-    def __init__(self, replica: Replica) -> None:
-        self._replica = replica
+    def __init__(self, vault: OpenVault) -> None:
+        self._vault = vault
         self._called = asyncio.Event()
         self._retry: dict[str, tuple[float, float]] = {}
         self._task: asyncio.Task[None] | None = None
@@ -120,35 +147,37 @@ class Keeper:
         if self._task:
             self._task.cancel()
             await asyncio.wait([self._task])
-            try:
-                if _wants_snapshot(self._replica):
-                    await _save(self._replica)
-            except CenError as error:
-                logger.warning("The snapshot was not saved, so the next start reads the log: %s", error)
 
     async def _run(self) -> None:
         while True:
             # The reply goes first, and a burst of calls makes for one round.
             await asyncio.sleep(_AFTER_CALL if self._called.is_set() else 0)
             self._called.clear()
-            delays = []
+            delays, seen = [math.inf], self._vault.replica.state.position
             for name, chore in CHORES.items():
                 if (delay := await self._try(name, chore)) is not None:
                     delays.append(delay)
                     if delay == 0:
                         break
+            await self._wait(time.monotonic() + min(delays), seen)
+
+    async def _wait(self, until: float, seen: int) -> None:
+        """Return at that time, or at a call, or once the log has gone past a position."""
+        while self._vault.replica.state.position == seen and (left := until - time.monotonic()) > 0:
             # Not `wait_for`: in Python 3.11 it loses a cancellation that comes just after a call.
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(delays, default=None)):
+                async with asyncio.timeout(min(left, WATCH_SECONDS)):
                     await self._called.wait()
+                    return
+            await self._try("reading", _watch)
 
     async def _try(self, name: str, chore: Chore) -> float | None:
         due, pause = self._retry.get(name, (0, RETRY_SECONDS / 1.5))
         if time.monotonic() < due:
             return due - time.monotonic()
-        failures = self._replica.activity.failures
+        failures = self._vault.writer.activity.failures
         try:
-            delay = await chore(self._replica)
+            delay = await chore(self._vault)
         except Exception as error:
             failures[name] = str(error) if isinstance(error, CenError) else f"internal error: {type(error).__name__}"
             logger.warning(
@@ -162,24 +191,21 @@ class Keeper:
         return delay
 
 
-async def _judge(replica: Replica, choose: Callable[[], list[int]]) -> float | None:
-    if not can_judge(replica) or not choose():
+async def _watch(vault: OpenVault) -> None:
+    await vault.replica.view()
+
+
+def _until_idle(vault: OpenVault, seconds: float | None = None) -> float:
+    """Return how long it is until the vault has had no call for `seconds`, or else for `idle_after`."""
+    return max(0, vault.writer.activity.last_call + (seconds or vault.writer.settings.idle_after) - time.monotonic())
+
+
+async def _judge(writer: Writer, choose: Callable[[View], list[Mention]]) -> float | None:
+    if not can_judge(writer.settings) or not choose(view := await writer.view()):
         return None
-    if pending(replica)[0]:  # Without its vector, a neighbour would be missed.
+    if pending(view, writer.settings)[0]:  # Without its vector, a neighbour would be missed.
         return _HELD_ELSEWHERE
-    async with replica.lease() as granted:
-        await replica.current()
+    async with writer.lease() as granted:
         if granted:
-            await review.review(replica, choose())
+            await review.review(writer, choose(await writer.view()))
         return 0 if granted else _HELD_ELSEWHERE
-
-
-def _wants_snapshot(replica: Replica) -> bool:
-    state = replica.state
-    return state.position > 0 and state.unsaved >= min(max(200, len(state.index) // 10), 10_000)
-
-
-async def _save(replica: Replica) -> None:
-    if replica.seam:
-        await snapshot.save(replica.seam, replica.state)
-        replica.activity.snapshot = "saved"

@@ -16,7 +16,7 @@ import pytest
 
 from cen_core import CenError, Engine, Settings
 from cen_core.exchange.importing import import_path
-from cen_core.exchange.options import Options
+from cen_core.domain.options import Options
 from cen_core.exchange.sources import MAX_UNPACKED
 from cen_core.exchange.sync.bundles import Shelf
 from cen_tools.toolbox import Toolbox

@@ -14,7 +14,7 @@ from benchmarks.remembering import RememberingRunner
 from cen_core import Engine, Kind, Settings
 from cen_core.domain.atom import Atom, Mention, Origin, mention_id
 from cen_core.language.passages import passage_spans, sentences
-from cen_core.models.jobs import Role
+from cen_core.domain.settings import Role
 
 CHARACTERS = 150
 _SESSION = 20

@@ -1,18 +1,18 @@
 """Finds the rules that a task touches. Those on memory itself are in the settings, and `intake` enforces them."""
 
+from datetime import datetime, tzinfo
+
 import numpy as np
 
+from cen_core.domain.arrays import Floats
 from cen_core.domain.atom import Kind
 from cen_core.domain.clock import DAY, to_datetime
 from cen_core.domain.errors import ModelError
+from cen_core.domain.settings import Role
 from cen_core.language.times import find_times
 from cen_core.language.topics import topic_terms
-from cen_core.models.jobs import Role
-from cen_core.state import embedding
-from cen_core.state.columns import Floats
-from cen_core.state.index import Index
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
 
 # A rule that is missed costs more than one that is shown for nothing, so the bar is low.
 TOUCHES = 0.17
@@ -27,35 +27,37 @@ _WEEKDAYS = [
 ]
 
 
-async def task_vector(replica: Replica, task: str) -> tuple[Floats | None, str | None]:
+async def task_vector(view: View, models: VaultModels, task: str) -> tuple[Floats | None, str | None]:
     """Return the task's vector if there are rules to hold against it, or why there is none. It waits for no model."""
-    if not task.strip() or not replica.state.index.ledger.of_kind(Kind.RULE).any():
+    if not task.strip() or not view.of_kind(Kind.RULE):
         return None, None
     try:
-        if Role.EMBEDDER in replica.models.loaded:
-            return (await embedding.embed(replica, [("query", task)]))[0], None
+        if Role.EMBEDDER in models.shared.loaded:
+            return (await models.embed([("query", task)]))[0], None
     except ModelError as error:
         return None, f"all rules are listed: {error}"
     return None, "all rules are listed, as the embedder is not there"
 
 
-def applying(index: Index, standing: Standing, task: str, vector: Floats | None) -> list[int]:
-    """Return the current rules that the task touches, the nearest first. What cannot be compared is among them."""
-    rows = np.flatnonzero(index.ledger.of_kind(Kind.RULE))[::-1].tolist()
-    words, scores = topic_terms(task) | _days(index, standing, task), {}
-    for row in (row for row in rows if standing.status(row).current):
-        passages, near = index.passages_of(row), TOUCHES
-        if vector is not None and index.vectors is not None and index.vectors.present[passages[0]]:
+def applying(view: View, task: str, vector: Floats | None, zone: tzinfo) -> list[int]:
+    """Return the current rules that the task touches, the nearest first. A pinned one always is."""
+    rows = view.of_kind(Kind.RULE)[::-1]
+    words, scores = topic_terms(task) | _days(task, to_datetime(view.moment, zone)), {}
+    for row in (row for row in rows if view.status(row).current):
+        passages, near = view.passages.passages_of(row), TOUCHES
+        if vector is not None and view.passages.vectors is not None and view.passages.vectors.present[passages[0]]:
             # The cosine about the model's centre tells faint relations apart better than the plain one.
-            rules, own = (each - index.vectors.space.centre for each in (index.vectors.get(passages), vector))
+            rules, own = (
+                each - view.passages.vectors.space.centre for each in (view.passages.vectors.get(passages), vector)
+            )
             near = float((rules @ own / np.linalg.norm(rules, axis=1)).max() / np.linalg.norm(own))
-        shared = len(words & topic_terms(index.ledger.atom(row).content))
-        scores[row] = max(near, 0) + TOUCHES * min(shared, 2)
+        shared = len(words & topic_terms(view.atom(row).content))
+        scores[row] = max(near, 0) + TOUCHES * min(shared, 2) + view.status(row).pinned
     return sorted((row for row in scores if scores[row] >= TOUCHES), key=lambda row: -scores[row])
 
 
-def _days(index: Index, standing: Standing, task: str) -> set[str]:
+def _days(task: str, now: datetime) -> set[str]:
     """Return the names of the days that the task speaks of, so that "today" touches a rule on Fridays on a Friday."""
-    phrases = find_times(task, to_datetime(standing.moment, index.zone), past=False)
+    phrases = find_times(task, now, past=False)
     days = [p.since for p in phrases if p.since and p.until and (p.until - p.since).total_seconds() <= 1.1 * DAY]
     return topic_terms(" ".join(_WEEKDAYS[day.weekday()] for day in days)) - {"星期"}

@@ -9,15 +9,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cen_core.domain.atom import Origin
+from cen_core.domain.arrays import Rows
 from cen_core.domain.errors import InputError
 from cen_core.domain.replies import Memory
 from cen_core.language.tokens import HAN, fold, pattern, terms
 from cen_core.language.topics import topic_words
-from cen_core.state.columns import Rows
-from cen_core.state.index import Index
 from cen_core.state.lexical import idf
-from cen_core.state.standing import Standing
+from cen_core.state.view import View
 
 RECURS = 3
 
@@ -48,16 +46,16 @@ class Concept:
     notes: list[str] = field(default_factory=list)
 
 
-def words_in(index: Index, text: str) -> dict[str, int]:
+def words_in(view: View, text: str) -> dict[str, int]:
     """Return a text's topic words, each with the number of passages that hold its rarest term."""
     found = list(dict.fromkeys(topic_words(text)))[:_MOST_WORDS]
     own = list(dict.fromkeys(term for word in found for term in terms(word)))
-    holding = dict(zip(own, index.words.find(own, commonest=0).holding.tolist(), strict=True))
+    holding = dict(zip(own, view.passages.words.find(own, commonest=0).holding.tolist(), strict=True))
     words = (word for each in found for word in (_cut(each, holding) if pattern(f"[{HAN}]").match(each) else [each]))
     return {word: min((holding.get(term, 0) for term in terms(word)), default=0) for word in words}
 
 
-def weigh(index: Index, texts: Iterable[tuple[str, float]], fewest: float = 0) -> dict[str, float]:
+def weigh(view: View, texts: Iterable[tuple[str, float]], fewest: float = 0) -> dict[str, float]:
     """Return the topic words of weighted texts with their sums of weight, by that sum times their rarity.
 
     The forms of one word count as the first of them. Those whose sum is under `fewest` are left out.
@@ -65,56 +63,56 @@ def weigh(index: Index, texts: Iterable[tuple[str, float]], fewest: float = 0) -
     sums: dict[tuple[str, ...], float] = {}
     forms: dict[tuple[str, ...], tuple[str, float]] = {}
     for text, weight in texts:
-        for key, (word, holding) in {_key(each[0]): each for each in words_in(index, text).items()}.items():
-            if not (word.isdecimal() or index.ledger.speakers.find(fold(word)) is not None):
+        for key, (word, holding) in {_key(each[0]): each for each in words_in(view, text).items()}.items():
+            if not (word.isdecimal() or fold(word) in view.speakers):
                 sums[key] = sums.get(key, 0) + weight
-                forms.setdefault(key, (word, 1 + idf(len(index), holding)))
+                forms.setdefault(key, (word, 1 + idf(view.passages.size, holding)))
     keys = sorted((key for key in sums if sums[key] >= fewest), key=lambda key: -sums[key] * forms[key][1])
     return {forms[key][0]: sums[key] for key in keys}
 
 
-def leading(index: Index, standing: Standing) -> list[str]:
+def leading(view: View) -> list[str]:
     """Return the concepts that recur most in the latest memories."""
-    passages = _current(index, standing, np.arange(len(index)))
-    return list(weigh(index, ((index.text(row), 1) for row in passages), RECURS))[:_SHOWN]
+    passages = _current(view, np.arange(len(view.passages)))
+    return list(weigh(view, ((view.passages.text(row), 1) for row in passages), RECURS))[:_SHOWN]
 
 
-def describe(index: Index, standing: Standing, name: str, to: str | None) -> Concept:
+def describe(view: View, name: str, to: str | None) -> Concept:
     """Return a concept and, with `to`, the way to another. Raise InputError if no current memory names one."""
-    passages = _require(index, standing, name, "id")
-    mentions = [index.ledger.latest(atom) for atom in dict.fromkeys(index.atom[passages].tolist())]
-    mentions.sort(key=lambda mention: (mention.origin is not Origin.SLEEP, -mention.moment))
-    related = _related(index, passages, name)
-    path = _path(index, standing, name, to) if to else []
+    passages = _require(view, name, "id")
+    mentions = [view.latest(atom) for atom in dict.fromkeys(view.passages.atom[passages].tolist())]
+    mentions.sort(key=lambda mention: (mention.derived is None, -mention.moment))
+    related = _related(view, passages, name)
+    path = _path(view, name, to) if to else []
     return Concept(
         concept=name.strip(),
         count=len(mentions),
         related=[Neighbour(word, int(count)) for word, count in related.most_common(_SHOWN)],
-        memories=[Memory.of(mention, index.zone) for mention in mentions[:_SHOWN]],
+        memories=[Memory.of(mention) for mention in mentions[:_SHOWN]],
         path=path,
         notes=["no memory names both, and no concept lies between them"] if to and not path else [],
     )
 
 
-def _path(index: Index, standing: Standing, start: str, end: str) -> list[str]:
-    first, last = _require(index, standing, start, "id"), _require(index, standing, end, "to")
-    if len(np.intersect1d(index.words.holding_all(terms(start)), last)):
+def _path(view: View, start: str, end: str) -> list[str]:
+    first, last = _require(view, start, "id"), _require(view, end, "to")
+    if len(np.intersect1d(view.passages.words.holding_all(terms(start)), last)):
         return [start, end]
-    ours, theirs = (weigh(index, ((index.text(row), 1) for row in rows)) for rows in (first, last))
+    ours, theirs = (weigh(view, ((view.passages.text(row), 1) for row in rows)) for rows in (first, last))
     reached = set(map(_key, theirs))
     between = sorted((word for word in ours if _key(word) in reached), key=str.islower)  # A name tells more.
     return [start, between[0], end] if between else []
 
 
-def _related(index: Index, passages: list[int], name: str) -> Counter[str]:
+def _related(view: View, passages: list[int], name: str) -> Counter[str]:
     own = set(terms(name))
-    found = weigh(index, ((index.text(row), 1) for row in passages), min(2, len(passages) - 1))
+    found = weigh(view, ((view.passages.text(row), 1) for row in passages), min(2, len(passages) - 1))
     others = [word for word in found if not own.issuperset(terms(word))][:_SHOWN]
     return Counter({word: int(found[word]) for word in others})
 
 
-def _require(index: Index, standing: Standing, name: str, argument: str) -> list[int]:
-    if not (passages := _current(index, standing, index.words.holding_all(terms(name)))):
+def _require(view: View, name: str, argument: str) -> list[int]:
+    if not (passages := _current(view, view.passages.words.holding_all(terms(name)))):
         raise InputError(
             f"`{argument}`: no current memory has that id or names that concept. Use an id from a result, as at_...,"
             " or a name that a memory holds."
@@ -122,8 +120,10 @@ def _require(index: Index, standing: Standing, name: str, argument: str) -> list
     return passages
 
 
-def _current(index: Index, standing: Standing, rows: Rows) -> list[int]:
-    return [row for row in rows[::-1][: 2 * _READ].tolist() if standing.status(int(index.atom[row])).current][:_READ]
+def _current(view: View, rows: Rows) -> list[int]:
+    return [row for row in rows[::-1][: 2 * _READ].tolist() if view.status(int(view.passages.atom[row])).current][
+        :_READ
+    ]
 
 
 def _key(word: str) -> tuple[str, ...]:

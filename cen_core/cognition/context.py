@@ -2,27 +2,25 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
-from datetime import datetime
+from dataclasses import asdict, replace
+from datetime import tzinfo
 from typing import Any
 
 import numpy as np
 
 from cen_core.cognition import attention, charter, predictions
 from cen_core.cognition.focus import focus
-from cen_core.cognition.reflections import OpenReflection, open_reflections
-from cen_core.cognition.turns import live_session
-from cen_core.cognition.versions import versions
+from cen_core.cognition.reflections import open_reflections
 from cen_core.domain.atom import Kind
 from cen_core.domain.clock import to_datetime
-from cen_core.domain.replies import Memory
+from cen_core.domain.replies import Context, Entry
 from cen_core.language.passages import excerpt
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.request import Request
 from cen_core.state.filters import Filters
-from cen_core.state.index import Index
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
+from cen_core.writing.turns import live_session
 
 # In order of priority, each with the share of the budget that it may take before the later ones have had theirs.
 _SHARES = {"self": 0.5, "rules": 0.25, "working": 0.2, "predictions": 0.1, "memories": 0.25}
@@ -33,60 +31,33 @@ _SCANNED = 8000
 _FRAME = len(json.dumps(dict.fromkeys([*_SHARES, "omitted"], 10**6)))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry(Memory):
-    truncated: bool = False
-    version: int | None = None
-    """Of a self memory or a rule that has replaced another."""
-    conflicts: tuple[str, ...] = ()
-    superseded_by: str | None = None
-    probability: float | None = None
-    due: datetime | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Context:
-    self: list[Entry] = field(default_factory=list, metadata={"always": True})
-    """The narrative in its order. The first entry, the origin, is whole even if it alone passes the budget."""
-    rules: list[Entry] = field(default_factory=list)
-    working: list[Entry] = field(default_factory=list)
-    predictions: list[Entry] = field(default_factory=list)
-    memories: list[Entry] = field(default_factory=list)
-    focus: list[str] = field(default_factory=list)
-    reflections: list[OpenReflection] = field(default_factory=list)
-    omitted: int | None = None
-    """How many entries the budget had no room for."""
-    degraded: str | None = None
-
-
-async def context(replica: Replica, query: str, session: str | None, speaker: str | None, budget: int) -> Context:
+async def context(
+    view: View, models: VaultModels, zone: tzinfo, query: str, session: str | None, speaker: str | None, budget: int
+) -> Context:
     """Return the context, in under `budget` bytes as JSON. With no query, the session's focus stands in for one."""
-    index = await replica.current()
-    session = session or live_session(index.ledger)
-    in_focus = focus(index, Standing(index.ledger), session)
+    session = session or live_session(view)
+    in_focus = focus(view, session)
     found, degraded = None, None
-    if len(index) and (wanted := query.strip() or " ".join(in_focus)):
-        found = await pipeline.retrieve(replica, Request(query=wanted, top_k=_CANDIDATES))
+    if view and (wanted := query.strip() or " ".join(in_focus)):
+        request = Request(query=wanted, top_k=_CANDIDATES, now=to_datetime(view.moment, zone))
+        found = await pipeline.retrieve(view, models, request)
         degraded = found.degraded
-    vector, lack = await charter.task_vector(replica, query)
-    # Nothing is awaited from here on, so the rows hold.
-    index = replica.state.index
-    ledger, standing = index.ledger, Standing(index.ledger)
+    vector, lack = await charter.task_vector(view, models, query)
     results = found.results if found else ()
-    matches = {row: each.score or 0 for each in results if (row := ledger.find(each.id)) is not None}
-    working = Filters(kind=Kind.WORKING, session=session).atoms(ledger)
+    matches = {row: each.score or 0 for each in results if (row := view.find(each.id)) is not None}
+    working = np.flatnonzero(view.matching(Filters(kind=Kind.WORKING, session=session)))[::-1].tolist()
     sections = {
-        "self": narrative(standing),
-        "rules": charter.applying(index, standing, query, vector),
-        "working": [row for row in np.flatnonzero(working)[::-1].tolist() if standing.status(row).current],
-        "predictions": [ledger.require(each.atom.id, "id") for each in predictions.due(standing)],
-        "memories": attention.salient(index, standing, matches, in_focus, speaker, unasked=not query.strip()),
+        "self": [*narrative(view), *(row for row in view.pinned() if view.kind(row) not in (Kind.RULE, Kind.SELF))],
+        "rules": charter.applying(view, query, vector, zone),
+        "working": [row for row in working if view.status(row).current and not view.status(row).pinned],
+        "predictions": [view.require(each.atom.id, "id") for each in predictions.due(view)],
+        "memories": attention.salient(view, matches, in_focus, speaker, unasked=not query.strip()),
     }
     sections["memories"] = [row for row in sections["memories"] if row not in sections["predictions"]]
-    frame = Context(focus=in_focus, reflections=open_reflections(standing), degraded=degraded or lack)
+    frame = Context(focus=in_focus, reflections=open_reflections(view), degraded=degraded or lack)
     while _size(frame) > budget // 4 and (frame.focus or frame.reflections):
         frame = replace(frame, focus=[]) if frame.focus else replace(frame, reflections=frame.reflections[:-1])
-    entries = {name: [_entry(index, standing, row) for row in rows] for name, rows in sections.items()}
+    entries = {name: [_entry(view, row) for row in rows] for name, rows in sections.items()}
     passages = {each.id: each.passage for each in results if each.passage != each.content.strip()}
     entries["memories"] = [
         replace(each, content=passages[each.id], truncated=True) if each.id in passages else each
@@ -97,27 +68,28 @@ async def context(replica: Replica, query: str, session: str | None, speaker: st
     return replace(frame, **packed, omitted=omitted or None)
 
 
-def narrative(standing: Standing) -> list[int]:
+def narrative(view: View) -> list[int]:
     """Return the current self memories in the order in which they were told. A new version keeps its entry's place."""
-    rows = np.flatnonzero(standing.ledger.of_kind(Kind.SELF)).tolist()
-    current = [row for row in rows if standing.status(row).current]
-    return sorted(current, key=lambda row: min(standing.status(v).mentions[0].order for v in versions(standing, row)))
+    current = [row for row in view.of_kind(Kind.SELF) if view.status(row).current]
+    return sorted(current, key=lambda row: min(view.first_mention(each).order for each in view.versions(row)))
 
 
-def _entry(index: Index, standing: Standing, row: int) -> Entry:
-    status, ids = standing.status(row), index.ledger.atoms.ids
-    mention = status.mentions[-1]
+def _entry(view: View, row: int) -> Entry:
+    status = view.status(row)
+    mention = status.mention
     is_prediction, is_versioned = mention.atom.kind is Kind.PREDICTION, mention.atom.kind in (Kind.SELF, Kind.RULE)
     return Entry.of(
         mention,
-        index.zone,
+        pinned=status.pinned,
+        # Among the self, an "I" with no speaker would be the agent's.
+        speaker=mention.atom.speaker or ("user" if status.pinned and not is_versioned else None),
         tags=(),
         source=None,
-        version=len(versions(standing, row)) if is_versioned and status.replaces else None,
-        conflicts=tuple(ids[other] for other in status.conflicts[-3:]),
-        superseded_by=None if status.superseded_by is None else ids[status.superseded_by],
+        version=len(view.versions(row)) if is_versioned and status.replaces else None,
+        conflicts=tuple(view.id(other) for other in status.conflicts[-3:]),
+        superseded_by=None if status.superseded_by is None else view.id(status.superseded_by),
         probability=mention.confidence if is_prediction else None,
-        due=to_datetime(mention.expires, index.zone) if is_prediction and mention.expires is not None else None,
+        due=to_datetime(mention.expires, mention.tzinfo) if is_prediction and mention.expires is not None else None,
     )
 
 

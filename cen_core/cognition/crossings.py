@@ -3,24 +3,22 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cen_core.cognition.alignment import Alignment, align
-from cen_core.domain.atom import Atom, Kind, Origin, is_id
+from cen_core.domain.arrays import Floats, best
+from cen_core.domain.atom import Atom, Kind, is_id
 from cen_core.domain.errors import ModelError
-from cen_core.domain.records import CITES, DERIVED_FROM, QUOTES
+from cen_core.domain.records import CITES, PROVENANCE
 from cen_core.domain.replies import Memory
+from cen_core.domain.text import clip
 from cen_core.language.orders import gives_orders
-from cen_core.language.passages import clip
 from cen_core.language.relations import Part, Triple, relation_of, triples, verb_terms
 from cen_core.language.topics import topic_terms
-from cen_core.state import embedding
-from cen_core.state.columns import Floats, best
-from cen_core.state.index import Index, documents
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.state.index import documents
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
 
 SAME_TOPIC = 0.6
 """Past this cosine, about the candidates' mean, a memory is on the same topic and its surface counts for less."""
@@ -36,15 +34,12 @@ _LATEST = 50
 _SEEDS = 5
 _SHOWN = 6
 _NAME_BYTES = 60
-_CACHED = 4096
 
 _NO_RELATION = "no relation was found in the query: say what acts on what, as in 'A limits B'"
 _ONLY_NEAR = "none of these is built like the query: they are only near it in meaning"
 _NONE_ALIKE = "nothing is built like one of the latest memories: give a `query`"
 
 _Reading = tuple[list[Triple], set[str]]
-# By index, so that an erasure, which makes a new one, leaves no words here.
-_readings: WeakKeyDictionary[Index, dict[int, _Reading]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -74,25 +69,24 @@ class Crossings:
     degraded: str | None = None
 
 
-async def crossings(replica: Replica, query: str, top_k: int) -> Crossings:
+async def crossings(view: View, models: VaultModels, query: str, top_k: int) -> Crossings:
     """Return what is built like a text or the memory with an id or, with no query, like one of the latest memories."""
-    index, text, vector, degraded = await replica.current(), query.strip()[:_READ], None, None
+    text, vector, degraded = query.strip()[:_READ], None, None
     is_text = bool(text) and not is_id(text)
     try:
-        if len(index):
+        if view:
             pairs = [("document", each) for each in documents(Atom(Kind.FACT, None, text))] if is_text else []
-            vectors = await embedding.embed(replica, pairs)
+            vectors = await models.embed(pairs)
             vector = vectors.mean(0) if pairs else None
     except ModelError as error:
         degraded = f"found by structure alone: {error}"
-    search = _Search(replica.state.index, has_vectors=not degraded)
-    if not degraded and (missing := len(search.index.unembedded())):
+    search = _Search(view, has_vectors=not degraded)
+    if not degraded and (missing := len(view.passages.unembedded())):
         degraded = f"{missing} memories still lack their vector, and are found by structure alone"
-    ledger = search.index.ledger
     if not text:
         results = search.among_latest(top_k)
         return Crossings(results=results, notes=[] if results else [_NONE_ALIKE], degraded=degraded)
-    row = ledger.find(Atom(Kind.FACT, None, query).id) if is_text else ledger.require(text, "query")
+    row = view.find(Atom(Kind.FACT, None, query).id) if is_text else view.require(text, "query")
     own, vector = search.of(row) if row is not None else (_read(text), vector)
     results = search.like(own, vector, row)[:top_k]
     notes = [_ONLY_NEAR] if results and not any(each.structure for each in results) else []
@@ -104,28 +98,25 @@ def _read(text: str) -> _Reading:
 
 
 class _Search:
-    def __init__(self, index: Index, *, has_vectors: bool) -> None:
-        self.index, self._ledger, self._standing = index, index.ledger, Standing(index.ledger)
-        self._vectors = index.vectors if has_vectors else None
-        self._read = _readings.setdefault(index, {})
-        if len(self._read) > _CACHED:
-            self._read.clear()
+    def __init__(self, view: View, *, has_vectors: bool) -> None:
+        self._view, self._read = view, view.memo("relations")
+        self._vectors = view.passages.vectors if has_vectors else None
 
     def of(self, row: int) -> tuple[_Reading, Floats | None]:
         """Return an atom's relations, from its text and from its edges, its words, and its vector."""
         if row not in self._read:
-            self._read[row] = _read(self._ledger.atom(row).content)
+            self._read[row] = _read(self._view.atom(row).content)
         stated, words = self._read[row]
-        vector = self._vectors.get(self.index.passages_of(row)[:4]).mean(0) if self._vectors else None
+        vector = self._vectors.get(self._view.passages.passages_of(row)[:4]).mean(0) if self._vectors else None
         return ([*stated, *self._edges(row)][:_MOST_TRIPLES], words), vector
 
     def among_latest(self, count: int) -> list[Crossing]:
-        rows = [row for row in range(len(self._ledger.atoms))[::-1][:_LATEST] if self._is_candidate(row)]
+        rows = [row for row in self._view.history.latest_arrivals(_LATEST) if self._is_candidate(row)]
         seeds = [row for row in rows if len(self.of(row)[0][0]) > 1][:_SEEDS]
         found = {
             frozenset((each.id, each.like)): each
             for row in reversed(seeds)
-            for each in self.like(*self.of(row), row, like=self._ledger.atoms.ids[row])
+            for each in self.like(*self.of(row), row, like=self._view.id(row))
             if len(each.relations) > 1 and each.structure
         }
         return sorted(found.values(), key=lambda each: -each.score)[:count]
@@ -154,30 +145,31 @@ class _Search:
     ) -> Crossing:
         shown = Alignment(aligned.score, aligned.matches[:_SHOWN])
         return Crossing.of(
-            self._ledger.latest(row),
-            self.index.zone,
+            self._view.latest(row),
             like=like,
             score=round(score, 3),
             structure=round(structure, 3),
             surface=round(surface, 3),
             mapping=[Correspondence(own.name, other.name) for own, other in shown.mapping.items()],
             relations=[f"{each.source.name} {each.relation} {each.target.name}" for _, each in shown.matches],
-            gives_orders=gives_orders(self._ledger.atom(row).content[:_READ]),
+            gives_orders=gives_orders(self._view.atom(row).content[:_READ]),
         )
 
     def _candidates(self, relations: list[Triple], vector: Floats | None) -> list[int]:
-        index, names = self.index, {each.relation for each in relations}
-        stating = np.zeros(len(index))
+        view, names = self._view, {each.relation for each in relations}
+        stating = np.zeros(len(view.passages))
         for name in names:
-            stating[np.unique(index.words.find(sorted(verb_terms({name}) or {name})).rows)] += 1
+            stating[np.unique(view.passages.words.find(sorted(verb_terms({name}) or {name})).rows)] += 1
         rows = np.flatnonzero(stating)
-        passages = [best(rows, stating[rows] / np.sqrt(index.words.lengths[rows]), _BY_VERBS)]
+        passages = [best(rows, stating[rows] / np.sqrt(view.passages.words.lengths[rows]), _BY_VERBS)]
         if self._vectors and vector is not None:
             passages.append(best(*self._vectors.search(_unit(vector)), _BY_MEANING))
-        labels = {label for label in {edge.relation for edge in self._ledger.graph} if relation_of(label)[0] in names}
-        edges = [edge for edge in self._ledger.graph if edge.relation in labels][-_BY_EDGES:]
-        linked = (self._ledger.find(end) for edge in edges for end in (edge.source, edge.target))
-        return sorted({*index.atom[np.concatenate(passages)].tolist(), *(row for row in linked if row is not None)})
+        labels = {label for label in {edge.relation for edge in self._view.graph} if relation_of(label)[0] in names}
+        edges = [edge for edge in self._view.graph if edge.relation in labels][-_BY_EDGES:]
+        linked = (self._view.find(end) for edge in edges for end in (edge.source, edge.target))
+        return sorted(
+            {*view.passages.atom[np.concatenate(passages)].tolist(), *(row for row in linked if row is not None)}
+        )
 
     def _surfaces(self, vector: Floats | None, others: list[Floats | None]) -> list[float]:
         """Return the cosines once the directions in which the candidates vary most, their domains, are played down."""
@@ -196,26 +188,26 @@ class _Search:
 
     def _edges(self, row: int) -> list[Triple]:
         """Return the edges within two steps of an atom as relations, whose parts are memories."""
-        graph, own = self._ledger.graph, self._ledger.atoms.ids[row]
+        graph, own = self._view.graph, self._view.id(row)
         near = [own, *(edge.other(own) for edge in graph.touching(own)[-_SHOWN:])]
         found = []
         for edge in (edge for atom in near for edge in graph.touching(atom)[-_SHOWN:]):
             source, target = map(self._part, (edge.source, edge.target))
-            if source and target and edge.relation not in (CITES, DERIVED_FROM, QUOTES):
+            if source and target and edge.relation not in (CITES, *PROVENANCE):
                 relation, is_reversed = relation_of(edge.relation)
                 found.append(Triple(target, relation, source) if is_reversed else Triple(source, relation, target))
         return list(dict.fromkeys(found))
 
     def _part(self, atom: str) -> Part | None:
-        row = self._ledger.find(atom)
-        if row is None or self._standing.status(row).retracted:
+        row = self._view.find(atom)
+        if row is None or self._view.status(row).retracted:
             return None
-        return Part(atom, clip(self._ledger.atom(row).content, _NAME_BYTES))
+        return Part(atom, clip(self._view.atom(row).content, _NAME_BYTES))
 
     def _is_candidate(self, row: int) -> bool:
-        status = self._standing.status(row)
-        is_knowledge = self._ledger.atom(row).kind not in (Kind.SELF, Kind.WORKING)
-        return is_knowledge and status.current and status.mentions[-1].origin is not Origin.SLEEP
+        status = self._view.status(row)
+        is_knowledge = self._view.atom(row).kind not in (Kind.SELF, Kind.WORKING)
+        return is_knowledge and status.current and status.mention.derived is None
 
 
 def _otherness(aligned: Alignment) -> float:

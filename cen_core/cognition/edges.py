@@ -1,18 +1,25 @@
 """The caller's word on how two memories are related: a cause, an outcome, or the end of a conflict."""
 
-import time
 from dataclasses import dataclass, field, replace
 
 from cen_core.domain.atom import Atom, Kind, Mention, Origin, is_id
 from cen_core.domain.errors import InputError
-from cen_core.domain.records import CAUSES, CONFIRMS, DERIVED_FROM, QUOTES, REFUTES, Author, Judgement, Link, Relation
+from cen_core.domain.records import (
+    CAUSES,
+    CONFIRMS,
+    PROVENANCE,
+    REFUTES,
+    Author,
+    Judgement,
+    Link,
+    Relation,
+)
 from cen_core.language.tokens import bare, fold, pattern, terms
-from cen_core.state.index import Index
-from cen_core.state.ledger import Ledger
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
-from cen_core.writing.intake import admit
-from cen_core.writing.transaction import Transaction, transaction
+from cen_core.state.view import View
+from cen_core.truth.timing import callers_word
+from cen_core.writing.intake import admit, drafted
+from cen_core.writing.transaction import Transaction
+from cen_core.writing.writer import Writer
 
 _SPELLINGS = {
     CAUSES: "cause caused leads_to led_to results_in 导致 引起 造成 因果",
@@ -41,26 +48,26 @@ class Learned:
     degraded: str | None = None
 
 
-async def learn(replica: Replica, cause: str, effect: str, relation: str, confidence: float) -> Learned:
+async def learn(writer: Writer, cause: str, effect: str, relation: str, confidence: float) -> Learned:
     """Record one observation of an edge, and any new text, all or none. Raise InputError if a text is refused."""
-    async with transaction(replica) as writes:
+    async with writer.transaction() as writes:
         learned = await relate(writes, cause, effect, relation, confidence)
-    return counted(replica.state.index.ledger, learned)
+    return counted(await writer.view(), learned)
 
 
-def counted(ledger: Ledger, learned: Learned) -> Learned:
-    """Return the reply with the edge's sums, once the observation is in the ledger."""
-    edge = ledger.graph.edge(learned.cause, learned.effect, learned.relation)
+def counted(view: View, learned: Learned) -> Learned:
+    """Return the reply with the edge's sums, once the observation is in the view."""
+    edge = view.graph.edge(learned.cause, learned.effect, learned.relation)
     return replace(learned, confidence=round(edge.confidence, 3), count=edge.count) if edge else learned
 
 
 async def relate(writes: Transaction, cause: str, effect: str, relation: str, confidence: float) -> Learned:
     """Add an edge between two ids or texts to a transaction."""
-    label, ledger = _label(relation, writes), writes.replica.state.index.ledger
+    label, view = _label(relation, writes), writes.view
     if label in _CAUSED_BY:
         return await relate(writes, effect, cause, CAUSES, confidence)
     ruling = next((each for each in _RULINGS if each == label), None)
-    refused = {each.refused for each in ledger.reflections if ledger.find(each.refused) is None}
+    refused = {each.refused for each in view.reflections() if view.find(each.refused) is None}
     if cause.strip() in refused or (effect.strip() in refused and ruling is not Relation.REPLACES):
         raise InputError("That id is of a refused statement, whose text was not kept. Give the text in its place.")
     ends = _Ends(writes)
@@ -84,9 +91,7 @@ async def relate(writes: Transaction, cause: str, effect: str, relation: str, co
         source, target = target, source
         ends.notes.append("the prediction was taken as `effect`, and what happened as `cause`")
     if ruling:
-        standing, rows = Standing(ledger), (ledger.find(each.atom.id) for each in (source, target))
-        moment = max(source.moment, target.moment, *(standing.takes_effect(row) for row in rows if row is not None))
-        writes.add(Judgement(new=source.id, old=target.id, relation=ruling, author=Author.CALLER, time=moment))
+        writes.add(callers_word(view, source, target, ruling))
     else:
         writes.add(Link(source=source.atom.id, target=target.atom.id, relation=label, confidence=confidence))
     return Learned(
@@ -120,14 +125,14 @@ class _Ends:
     def find(self, given: str, argument: str) -> Mention | None:
         if is_id(given):
             return self._writes.require(given, argument)
-        text = admit(given, self._writes.replica.settings).text
-        return next(filter(None, (_holding(index, text) for index in self._writes.indexes)), None)
+        text = admit(given, self._writes.settings).text
+        return next(filter(None, (_holding(view, text) for view in self._writes.views)), None)
 
     async def get(self, given: str, argument: str, settled: Mention | None = None) -> Mention:
         """The gates do not hold a new text against the memory that the caller has `settled` it with."""
         if found := self.find(given, argument):
             return found
-        draft = Mention(id="", atom=Atom(Kind.FACT, None, given), origin=Origin.STORE, time=time.time())
+        draft = drafted(Atom(Kind.FACT, None, given), Origin.STORE, self._writes.settings.timezone, None)
         decided = await self._writes.plan(draft, [settled.atom.id] if settled else ())
         if decided.refusal:
             raise InputError(f"`{argument}`: {decided.refusal.reasons[0]}. Nothing was written.")
@@ -142,23 +147,23 @@ def _label(relation: str, writes: Transaction) -> str:
     label = "_".join(fold(relation).replace("-", " ").split())
     label = next((name for name, spellings in _SPELLINGS.items() if label in spellings.split()), label)
     # A label is stored with the edge, where no mask and no erasure of a text would reach it.
-    admission = admit(relation, writes.replica.settings)
-    if label in (DERIVED_FROM, QUOTES):
+    admission = admit(relation, writes.settings)
+    if label in PROVENANCE:
         raise InputError(f"`relation`: {label} is kept for what sleep makes. Use another, such as based_on.")
     if admission.refusal or admission.masked or not pattern(r"[^\W\d]{1,32}").fullmatch(label):
         raise InputError("`relation`: must be a short label of letters, such as causes, prevents or confirms.")
     return label
 
 
-def _holding(index: Index, text: str) -> Mention | None:
+def _holding(view: View, text: str) -> Mention | None:
     """Return the latest memory with just these words, whatever their case and final stop, unless it is retracted."""
-    own, standing = terms(text), Standing(index.ledger)
-    passages = index.words.holding_all(own)
-    passages = passages[index.words.lengths[passages] == len(own)]
-    rows = [*index.atom[passages[::-1][:_LOOKED_AT]].tolist(), index.ledger.find(Atom(Kind.FACT, None, text).id)]
+    own = terms(text)
+    passages = view.passages.words.holding_all(own)
+    passages = passages[view.passages.words.lengths[passages] == len(own)]
+    rows = [*view.passages.atom[passages[::-1][:_LOOKED_AT]].tolist(), view.find(Atom(Kind.FACT, None, text).id)]
     for row in rows:
-        if row is not None and bare(index.ledger.atom(row).content) == bare(text):
-            status = standing.status(row)
+        if row is not None and bare(view.atom(row).content) == bare(text):
+            status = view.status(row)
             if not status.retracted:
-                return status.mentions[-1]
+                return status.mention
     return None

@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from cen_core.domain.arrays import Floats
 from cen_core.domain.atom import Mention
 from cen_core.domain.replies import Memory
 from cen_core.language.orders import gives_orders
 from cen_core.retrieval import quantum
-from cen_core.state import embedding
-from cen_core.state.columns import Floats
-from cen_core.state.index import Index
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,19 +33,19 @@ class Observed:
     degraded: str | None = None
 
 
-async def observe(replica: Replica, query: str, top_k: int) -> Observed:
+async def observe(view: View, models: VaultModels, query: str, top_k: int) -> Observed:
     """Return the current memories that are likeliest to be measured. Raise ModelError if there is no embedder."""
-    if not len(await replica.current()):
+    if not view:
         return Observed()
-    vector = (await embedding.embed(replica, [("query", query)]))[0]
-    return measure([replica.state.index], vector, top_k)
+    vector = (await models.embed([("query", query)]))[0]
+    return measure([view], vector, top_k)
 
 
-def measure(indexes: Sequence[Index], vector: Floats, top_k: int, without: Collection[str] = ()) -> Observed:
-    """Measure over several indexes as if they were one. The mentions `without` count as outdated."""
-    found = {each[1].atom.id: each for index in indexes for each in _nearest(index, vector, top_k, without)}
+def measure(views: Sequence[View], vector: Floats, top_k: int, without: Collection[str] = ()) -> Observed:
+    """Measure over several views as if they were one. The mentions `without` count as outdated."""
+    found = {each[1].atom.id: each for view in views for each in _nearest(view, vector, top_k, without)}
     best = sorted(found.values(), key=lambda each: -each[0])[:top_k]
-    missing = sum(len(index.unembedded()) for index in indexes)
+    missing = sum(len(view.passages.unembedded()) for view in views)
     degraded = f"{missing} memories still lack their vector, and were not measured" if missing else None
     if not best:
         return Observed(degraded=degraded)
@@ -56,7 +54,6 @@ def measure(indexes: Sequence[Index], vector: Floats, top_k: int, without: Colle
         results=[
             Measured.of(
                 mention,
-                indexes[0].zone,
                 probability=round(probability, 4),
                 distance=round(float(quantum.information_distance(np.array(probability))), 4),
                 gives_orders=gives_orders(passage),
@@ -71,19 +68,18 @@ def measure(indexes: Sequence[Index], vector: Floats, top_k: int, without: Colle
 
 
 def _nearest(
-    index: Index, vector: Floats, count: int, without: Collection[str]
+    view: View, vector: Floats, count: int, without: Collection[str]
 ) -> list[tuple[float, Mention, str, Floats]]:
-    if index.vectors is None or not len(index):
+    if view.passages.vectors is None or not view:
         return []
-    standing = Standing(index.ledger)
     found: dict[int, tuple[float, Mention, str, Floats]] = {}
-    rows, cosines = index.vectors.search(vector)
+    rows, cosines = view.passages.vectors.search(vector)
     for row in rows[np.argsort(-np.abs(cosines), kind="stable")].tolist():
         if len(found) >= count:
             break
-        status = standing.status(atom := int(index.atom[row]))
-        if atom not in found and status.current and status.mentions[-1].id not in without:
-            state = index.vectors.get(np.array([row]))[0]
+        status = view.status(atom := int(view.passages.atom[row]))
+        if atom not in found and status.current and status.mention.id not in without:
+            state = view.passages.vectors.get(np.array([row]))[0]
             state /= np.linalg.norm(state)
-            found[atom] = min(1, float(quantum.born(vector, state))), status.mentions[-1], index.text(row), state
+            found[atom] = min(1, float(quantum.born(vector, state))), status.mention, view.passages.text(row), state
     return list(found.values())

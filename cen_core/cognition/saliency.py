@@ -11,8 +11,7 @@ from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
 from cen_core.language.tokens import name_terms, terms
 from cen_core.language.topics import topic_terms
-from cen_core.state.index import Index
-from cen_core.state.standing import Standing
+from cen_core.state.view import View
 
 SALIENT = 0.5
 
@@ -41,18 +40,18 @@ class Salience:
 
 
 class SaliencyMap:
-    """Scores the atoms of an index against the agent's self and a session's focus."""
+    """Scores the atoms of a vault against the agent's self and a session's focus."""
 
-    def __init__(self, index: Index, standing: Standing, focus: Sequence[str] = ()) -> None:
-        self._index, self._standing = index, standing
+    def __init__(self, view: View, focus: Sequence[str] = ()) -> None:
+        self._view, self._index = view, view.passages
         self._focus = topic_terms(" ".join(focus))
-        own = np.flatnonzero(index.ledger.of_kind(Kind.SELF))[-_SELF_MEMORIES:].tolist()
-        told = " ".join(index.ledger.atom(row).content[:_READ] for row in own if standing.status(row).current)
+        own = [*view.of_kind(Kind.SELF), *view.pinned()][-_SELF_MEMORIES:]
+        told = " ".join(view.atom(row).content[:_READ] for row in own if view.status(row).current)
         self._self = topic_terms(told) & name_terms(told)
 
     def of(self, row: int) -> Salience:
         """Return the chance that at least one signal holds: 1 - prod(1 - weight x strength)."""
-        atom = self._index.ledger.atom(row)
+        atom = self._view.atom(row)
         told = " ".join(each for each in sentences(atom.content[:_READ]) if not Cue.QUESTION.search(each))
         own = topic_terms(told)
         substance = min(1, len(own) / _ENOUGH_TERMS)
@@ -72,16 +71,16 @@ class SaliencyMap:
 
     def _overturns(self, row: int) -> bool:
         """Of the two sides of an open conflict, only the newer is a correction."""
-        standing, status, rulings = self._standing, self._standing.status(row), self._standing.rulings(row)
+        view, status, compared = self._view, self._view.status(row), self._view.compared(row)
         return (
             bool(status.replaces)
-            or any(standing.ledger.atom_of(rulings[other].new) == row for other in status.conflicts)
-            or any(standing.status(other).superseded_by == row for other in rulings)
+            or any(view.atom_of(each.new) == row for other in status.conflicts for each in compared.get(other, ()))
+            or any(view.status(other).superseded_by == row for other in compared)
         )
 
     def _novelty(self, row: int, text: str) -> float:
         """Return the share of the text's rare terms that the nearest earlier passage lacks."""
-        if len(self._standing.status(row).mentions) > 1:
+        if self._view.times_said(row) > 1:
             return 0
         postings = self._index.words.find(list(dict.fromkeys(terms(text))), _COMMON)
         earlier = postings.rows < self._index.first[row]

@@ -4,8 +4,7 @@ import math
 from typing import Any
 
 from cen_core.domain.records import CAUSES
-from cen_core.state.graph import Edge
-from cen_core.state.standing import Standing
+from cen_core.state.view import Edge, View
 
 HUB = 3
 """The number of direct effects that makes a memory a hub."""
@@ -14,13 +13,13 @@ HUB = 3
 class Topology:
     """The causal edges between memories that are not retracted. What is outdated stays, since it was a cause."""
 
-    def __init__(self, standing: Standing, around: str | None = None) -> None:
+    def __init__(self, view: View, around: str | None = None) -> None:
         """Take the whole graph, or the part that is connected to one atom."""
         import networkx as nx  # A quarter of a second, which most calls need not pay.
 
-        self._nx, self._standing = nx, standing
+        self._nx, self._view = nx, view
         self._graph: Any = nx.DiGraph()
-        graph = standing.ledger.graph
+        graph = view.graph
         front = [around] if around else list({edge.source for edge in graph if edge.relation == CAUSES})
         self._graph.add_nodes_from(front)
         while front:
@@ -52,5 +51,5 @@ class Topology:
         return set(self._nx.articulation_points(self._graph.to_undirected(as_view=True)))
 
     def _counts(self, edge: Edge) -> bool:
-        rows = map(self._standing.ledger.find, (edge.source, edge.target))
-        return edge.relation == CAUSES and all(r is not None and not self._standing.status(r).retracted for r in rows)
+        rows = map(self._view.find, (edge.source, edge.target))
+        return edge.relation == CAUSES and all(r is not None and not self._view.status(r).retracted for r in rows)

@@ -6,16 +6,12 @@ from typing import Any
 
 from cen_core.cognition import concepts, predictions
 from cen_core.cognition.topology import Topology
-from cen_core.cognition.versions import versions
 from cen_core.domain.atom import Kind, Mention, Origin, digest, is_id
 from cen_core.domain.clock import to_datetime
 from cen_core.domain.records import CAUSES, Relation
 from cen_core.domain.replies import Memory, Verdict
 from cen_core.language.orders import gives_orders
-from cen_core.state.columns import NONE
-from cen_core.state.graph import Edge
-from cen_core.state.index import Index
-from cen_core.state.standing import Standing
+from cen_core.state.view import Edge, View
 from cen_core.truth.verdicts import assess
 
 _SHOWN = 50
@@ -55,6 +51,7 @@ class Trace(Memory):
     confidence: float
     reasons: list[str]
     gives_orders: bool = False
+    restorable: bool = False
     signature: str
     """A longer digest of its kind, speaker and content, which its id is the start of."""
     version: int
@@ -73,27 +70,27 @@ class Trace(Memory):
     notes: list[str]
 
 
-def trace(index: Index, name: str, to: str | None) -> Trace | concepts.Concept:
+def trace(view: View, name: str, to: str | None) -> Trace | concepts.Concept:
     """Return the memory with this id, or the concept of this name. Raise InputError if there is none."""
-    ledger, standing = index.ledger, Standing(index.ledger)
     if not is_id(name):
-        return concepts.describe(index, standing, name, to)
-    row = ledger.require(name, "id")
-    mentions, chain, found = standing.status(row).mentions, versions(standing, row), assess(standing, row)
+        return concepts.describe(view, name, to)
+    row = view.require(name, "id")
+    mentions, chain, found = view.mentions(row, _SHOWN), view.versions(row), assess(view, row)
     atom = mentions[-1].atom
-    topology, view = Topology(standing, atom.id), _View(index, standing, atom.id)
+    topology, near = Topology(view, atom.id), _Neighbours(view, atom.id)
     causes, effects = (topology.chain(atom.id, causes=way) for way in (True, False))
-    links = view.links(row)
-    path, notes = view.path(topology, ledger.atoms.ids[ledger.require(to, "to")]) if to else ([], [])
-    sizes = {"mentions": len(mentions), "causes": len(causes), "effects": len(effects), "links": len(links)}
+    links = near.links(row)
+    path, notes = near.path(topology, view.id(view.require(to, "to"))) if to else ([], [])
+    sizes = {"mentions": view.times_said(row), "causes": len(causes), "effects": len(effects), "links": len(links)}
     notes += (f"{_SHOWN} of its {size} {name} are listed" for name, size in sizes.items() if size > _SHOWN)
-    strength = ledger.strengths.get(atom.id)
-    if atom.kind is Kind.PREDICTION and (settled := predictions.outcome(standing, row)):
+    strength = view.strength(atom.id)
+    if atom.kind is Kind.PREDICTION and (settled := predictions.outcome(view, row)):
         notes.append("the prediction came true" if settled[0] else "the prediction did not come true")
-    words = concepts.words_in(index, index.text(int(index.first[row])))
+    words = concepts.words_in(view, view.passages.text(int(view.passages.first[row])))
     return Trace.of(
         mentions[-1],
-        index.zone,
+        pinned=view.status(row).pinned,
+        restorable=view.status(row).retracted or view.status(row).replaced,
         verdict=found.verdict,
         confidence=round(found.confidence, 2),
         reasons=found.reasons,
@@ -103,10 +100,10 @@ def trace(index: Index, name: str, to: str | None) -> Trace | concepts.Concept:
         strength=strength.value if strength and strength.value else None,
         hub=topology.is_hub(atom.id),
         cut_vertex=atom.id in topology.cut_vertices(),
-        mentions=[_saying(each, index) for each in mentions[-_SHOWN:]],
-        versions=[view.memory(each) for each in chain[-_SHOWN:]] if len(chain) > 1 else [],
-        causes=[view.across(edge, other, depth=depth) for other, edge, depth in causes[:_SHOWN]],
-        effects=[view.across(edge, other, depth=depth) for other, edge, depth in effects[:_SHOWN]],
+        mentions=[_saying(each) for each in mentions],
+        versions=[near.memory(each) for each in chain[-_SHOWN:]] if len(chain) > 1 else [],
+        causes=[near.across(edge, other, depth=depth) for other, edge, depth in causes[:_SHOWN]],
+        effects=[near.across(edge, other, depth=depth) for other, edge, depth in effects[:_SHOWN]],
         links=links[:_SHOWN],
         path=path,
         concepts=[word for word, holding in words.items() if holding >= concepts.RECURS][:10],
@@ -114,46 +111,46 @@ def trace(index: Index, name: str, to: str | None) -> Trace | concepts.Concept:
     )
 
 
-class _View:
+class _Neighbours:
     """Other memories as they are seen from the traced one."""
 
-    def __init__(self, index: Index, standing: Standing, atom: str) -> None:
-        self._index, self._ledger, self._standing, self._atom = index, index.ledger, standing, atom
+    def __init__(self, view: View, atom: str) -> None:
+        self._view, self._atom = view, atom
 
     def memory(self, row: int, **more: Any) -> Linked:
-        outdated = self._standing.status(row).outdated
-        return Linked.of(self._ledger.latest(row), self._index.zone, tags=(), source=None, outdated=outdated, **more)
+        outdated = self._view.status(row).outdated
+        return Linked.of(self._view.latest(row), tags=(), source=None, outdated=outdated, **more)
 
     def across(self, edge: Edge, atom: str, **more: Any) -> Linked:
         via = None if edge.other(atom) == self._atom else edge.other(atom)
-        row = self._ledger.require(atom, "id")
+        row = self._view.require(atom, "id")
         return self.memory(row, confidence=round(edge.confidence, 3), count=edge.count, via=via, **more)
 
     def links(self, row: int) -> list[Linked]:
-        ledger, status = self._ledger, self._standing.status(row)
+        view, status = self._view, self._view.status(row)
         found = [self.memory(other, relation=Relation.CONTRADICTS.value) for other in status.conflicts]
         found += (self.memory(other, relation=Relation.RESTATES.value) for other in status.agrees)
-        for other, inward in ((int(ledger.atoms.before[row]), False), (int(ledger.atoms.after[row]), True)):
-            found += [self.memory(other, relation="follows", inward=inward)] if other != NONE else []
-        for edge in ledger.graph.touching(self._atom):
-            if edge.relation != CAUSES and ledger.find(far := edge.other(self._atom)) is not None:
+        for other, inward in ((view.turn_before(row), False), (view.turn_after(row), True)):
+            found += [self.memory(other, relation="follows", inward=inward)] if other is not None else []
+        for edge in view.graph.touching(self._atom):
+            if edge.relation != CAUSES and view.find(far := edge.other(self._atom)) is not None:
                 found.append(self.across(edge, far, relation=edge.relation, inward=edge.source == far))
-        return [each for each in found if not self._standing.status(ledger.require(each.id, "id")).retracted]
+        return [each for each in found if not self._view.status(view.require(each.id, "id")).retracted]
 
     def path(self, topology: Topology, to: str) -> tuple[list[Linked], list[str]]:
         edges, notes = topology.path(self._atom, to), []
         if not edges:
             edges = topology.path(to, self._atom)
             notes = ["the path runs from `to` to this memory" if edges else "no causal path joins the two"]
-        first = [self.memory(self._ledger.require(edge.source, "id")) for edge in edges[:1]]
+        first = [self.memory(self._view.require(edge.source, "id")) for edge in edges[:1]]
         return [*first, *(self.across(edge, edge.target) for edge in edges)], notes
 
 
-def _saying(mention: Mention, index: Index) -> Saying:
-    time, expires = (None if at is None else to_datetime(at, index.zone) for at in (mention.time, mention.expires))
+def _saying(mention: Mention) -> Saying:
+    time, expires = (None if at is None else to_datetime(at, mention.tzinfo) for at in (mention.time, mention.expires))
     return Saying(
         time=time,
-        learned=to_datetime(mention.clock / 1e6, index.zone),
+        learned=to_datetime(mention.learned, mention.tzinfo),
         origin=mention.origin,
         session=mention.session,
         source=mention.source,

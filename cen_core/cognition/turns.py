@@ -1,32 +1,22 @@
-"""Records the turns of a conversation. A turn is never refused for a conflict: it was said."""
+"""The turn loop: records the turns of a conversation, and tells the agent what it should attend to."""
 
-import secrets
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from cen_core.cognition.focus import focus
-from cen_core.cognition.reflections import OpenReflection, open_reflections
+from cen_core.cognition.reflections import open_reflections
 from cen_core.cognition.saliency import SALIENT, Salience, SaliencyMap
-from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.domain.clock import to_seconds
+from cen_core.domain.atom import Atom, Kind, Mention, Origin
 from cen_core.domain.inputs import Message
-from cen_core.domain.records import Judgement, Link, Record
-from cen_core.domain.replies import Conflict
-from cen_core.language.cues import Cue
-from cen_core.state.columns import NONE
-from cen_core.state.index import Index
-from cen_core.state.ledger import Ledger, is_judged
-from cen_core.state.replica import Replica
-from cen_core.state.standing import LIVE, Standing
-from cen_core.truth import policy
-from cen_core.truth.citations import citations
-from cen_core.truth.comparison import by_rules
-from cen_core.truth.rules import may_correct
-from cen_core.writing import causes
-from cen_core.writing.gates import open_conflicts
-from cen_core.writing.intake import admit, govern
+from cen_core.domain.pacing import paced
+from cen_core.domain.records import CAUSES, Judgement, Link
+from cen_core.domain.replies import Conflict, OpenReflection
+from cen_core.writing.gates import still_served
+from cen_core.writing.intake import drafted
+from cen_core.writing.turns import Heard, live_session
+from cen_core.writing.writer import Writer
 
 _SHOWN = 5
 _SHOWN_CAUSES = 20
@@ -51,94 +41,44 @@ class Turns:
     notes: list[str] = field(default_factory=list)
 
 
-async def record(replica: Replica, messages: Sequence[Message], session: str | None) -> Turns:
-    """Append the turns in one transaction, then the corrections and causes in them. The judge reads them later."""
-    async with replica.writing:
-        ledger = (await replica.current()).ledger
-        mentions, notes = _admit(replica, ledger, messages, session)
-        fresh = {each.id: each for each in mentions if each and ledger.mentions.ids.find(each.id) is None}
-        where = next((each.session for each in mentions if each and each.session), None)
-        earlier_focus = focus(replica.state.index, Standing(ledger), where)
-        last_heard = _last_clock(ledger, where)
-        await replica.append(list(fresh.values()))
-        noticed, links = await follow_up(replica, list(fresh.values()))
-        index, atoms = replica.state.index, dict.fromkeys(each.atom.id for each in fresh.values())
-    ledger, standing = index.ledger, Standing(index.ledger)
-    judgements = [each for each in noticed if isinstance(each, Judgement)]
-    olds = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.old)) is not None)
-    news = dict.fromkeys(row for each in judgements if (row := ledger.atom_of(each.new)) is not None)
-    saliency = SaliencyMap(index, standing, earlier_focus)
-    scored = [saliency.of(row) for row in map(ledger.find, atoms) if row is not None]
+async def record(writer: Writer, messages: Sequence[Message], session: str | None) -> Turns:
+    """Record the turns, all or none. One with no time was said now, and joins the live session unless one is named."""
+    async with writer.transaction() as writes:
+        live, now = session or live_session(writes.view), datetime.now(writer.settings.timezone)
+        drafts = [_draft(message, now, session if message.time else live) async for message in paced(messages)]
+        heard = [writes.record(draft) async for draft in paced(drafts)]
+        where = next(
+            (draft.session for draft, each in zip(drafts, heard, strict=True) if each.atom and draft.session), None
+        )
+        earlier_focus, last_heard = focus(writes.view, where), writes.view.history.last_clock(where)
+    view, atoms = await writer.view(), dict.fromkeys(each.atom.id for each in writes.said)
+    saliency = SaliencyMap(view, earlier_focus)
+    scored = [saliency.of(row) async for atom in paced(atoms) if (row := view.find(atom)) is not None]
+    judgements = [each for each in writes.noticed if isinstance(each, Judgement)]
+    links = [each for each in writes.noticed if isinstance(each, Link) and each.relation == CAUSES]
+    olds = dict.fromkeys(row for each in judgements if (row := view.atom_of(each.old)) is not None)
+    news = dict.fromkeys(row for each in judgements if (row := view.atom_of(each.new)) is not None)
     return Turns(
-        ids=[each.atom.id if each else None for each in mentions],
+        ids=[each.atom for each in heard],
         session=None if session else where,
-        replaced=[ledger.atoms.ids[row] for row in olds if standing.status(row).replaced],
-        conflicts=[conflict for row in news for conflict in open_conflicts(index, standing, row)],
+        replaced=[view.id(row) for row in olds if view.status(row).replaced],
+        conflicts=[conflict for row in news for conflict in still_served(view, row)],
         salient=sorted((each for each in scored if each.score >= SALIENT), key=lambda each: -each.score)[:_SHOWN],
         causes=[Cause(each.source, each.target) for each in links[:_SHOWN_CAUSES]],
-        reflections=[each for each in open_reflections(standing, last_heard) if each.id not in atoms],
-        notes=notes,
+        reflections=[each for each in open_reflections(view, last_heard) if each.id not in atoms],
+        notes=_notes(heard),
     )
 
 
-async def follow_up(replica: Replica, turns: Sequence[Mention]) -> tuple[list[Record], list[Link]]:
-    """Append and return what the rules make of new turns, and the causes that they state. The caller is `writing`."""
-    index = replica.state.index
-    links = causes.links(index, (row for each in turns if (row := index.ledger.find(each.atom.id)) is not None))
-    noticed = _notice(index, [each.id for each in turns])
-    await replica.append([*noticed, *links])
-    return noticed, links
+def _draft(message: Message, now: datetime, session: str | None) -> Mention:
+    assert now.tzinfo
+    atom = Atom(Kind.EPISODE, message.speaker, message.content)
+    return drafted(atom, Origin.TURN, now.tzinfo, message.time or now, session=session)
 
 
-def live_session(ledger: Ledger) -> str:
-    """Return the session that turns without one join: the latest that the engine named, unless it has been idle."""
-    latest = next((name for name in reversed(ledger.sessions.names.names) if name.startswith(LIVE)), None)
-    return latest if latest and Standing(ledger).session_is_open(latest) else LIVE + secrets.token_hex(4)
-
-
-def _admit(
-    replica: Replica, ledger: Ledger, messages: Sequence[Message], session: str | None
-) -> tuple[list[Mention | None], list[str]]:
-    settings, now = replica.settings, time.time()
-    live = session or live_session(ledger)
-    previous = _last_turn(ledger, live)
-    mentions: list[Mention | None] = []
-    notes: Counter[str] = Counter()
-    for message in messages:
-        admission = admit(message.content, settings, answers=Cue.QUESTION.search(previous[-200:]) is not None)
-        refusal = "it is a system prompt" if (message.speaker or "").casefold() == "system" else admission.refusal
-        said = to_seconds(message.time, settings.timezone)
-        when, where = (now, live) if said is None else (said, session)
-        atom = Atom(Kind.EPISODE, message.speaker, admission.text)
-        mention = Mention(
-            id=mention_id(atom, when, where, None), atom=atom, origin=Origin.TURN, time=when, session=where
-        )
-        if mention.id in ledger.tombstones:
-            refusal = "it was erased"
-        mentions.append(None if refusal else govern(mention, settings))
-        notes.update([f"skipped, as {refusal}"] if refusal else admission.notes)
-        previous = message.content
-    return mentions, [note if count == 1 else f"{note} ({count} turns)" for note, count in notes.items()]
-
-
-def _last_turn(ledger: Ledger, session: str) -> str:
-    number = ledger.sessions.names.find(session)
-    row = NONE if number is None else int(ledger.sessions.last_turn[number])
-    return "" if row == NONE else ledger.atom(row).content
-
-
-def _last_clock(ledger: Ledger, session: str | None) -> int:
-    number = None if session is None else ledger.sessions.names.find(session)
-    return 0 if number is None else int(ledger.sessions.last_clock[number])
-
-
-def _notice(index: Index, mention_ids: list[str]) -> list[Record]:
-    records: list[Record] = []
-    for row in map(index.ledger.mentions.ids.find, mention_ids):
-        if row is not None:
-            mention = index.ledger.mention(row)
-            records += citations(index, mention.atom)
-            if is_judged(mention) and may_correct(mention.atom.content):
-                findings = [each for each in by_rules(index, mention).findings.values() if each.clash]
-                records += filter(None, map(policy.judgement, findings))
-    return list(dict.fromkeys(records))
+def _notes(heard: Sequence[Heard]) -> list[str]:
+    admissions = (each.admission for each in heard)
+    notes = Counter(
+        note for each in admissions for note in ([f"skipped, as {each.refusal}"] if each.refusal else each.notes)
+    )
+    return [note if count == 1 else f"{note} ({count} turns)" for note, count in notes.items()]

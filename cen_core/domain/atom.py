@@ -4,10 +4,16 @@ import base64
 import hashlib
 import json
 import re
+import time
 from dataclasses import dataclass, field
+from datetime import timedelta, timezone, tzinfo
 from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
 
 DEFAULT_CONFIDENCE = 0.7
+OPENING, CLOSING = "<cen-memory>", "</cen-memory>"
+"""Context that we inject stands between these, so that it is not captured again and taken for a second source."""
 
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 _USERS = frozenset({"", "user", "human", "用户"})
@@ -96,9 +102,26 @@ class Recorded:
     """What every record of the log has."""
 
     clock: int = 0
-    """When the vault learned of it, in microseconds. The log sets it."""
+    """Its place among the vault's records, which the log sets: the time in microseconds, or just after the latest."""
+    written: float | None = None
+    """The time on its writer's device, where another device had put `clock` ahead of that."""
     batch: str | None = None
     """The import or the night's sleep that wrote it, which an `Undo` takes back whole."""
+
+    @property
+    def learned(self) -> float:
+        """When the vault learned of it, as its writer saw it. For one that is not yet in the log, that is now."""
+        return self.written or self.clock / 1e6 or time.time()
+
+
+class Derivation(NamedTuple):
+    """What made a mention, and which characters of which other mention it quotes."""
+
+    by: str
+    mention: str | None = None
+    """None in format 1, where a `quotes` link names the atom."""
+    start: int = 0
+    end: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -115,11 +138,28 @@ class Mention(Recorded):
     confidence: float = DEFAULT_CONFIDENCE
     about: str | None = None
     expires: float | None = None
+    offset: int | None = None
+    """The UTC offset at which it was said, in seconds. Format 1 has none, and the ledger fills it in."""
+    zone: str | None = None
+    """The name of its writer's time zone, which tells how they write dates and when their summer is."""
+    derived: Derivation | None = None
+    mends: str | None = None
+    """The mention whose wording it corrects, and whose place in a conversation it takes."""
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether it asserts something that can make other memories outdated."""
+        is_passing = self.atom.kind in (Kind.PREDICTION, Kind.WORKING)
+        return not (is_passing or self.atom.is_assistant_turn or self.derived)
+
+    @property
+    def tzinfo(self) -> tzinfo:
+        return _fixed_zone(self.offset or 0, self.zone or "")
 
     @property
     def moment(self) -> float:
         """When it was said or, where that is unknown, learned."""
-        return self.clock / 1e6 if self.time is None else self.time
+        return self.learned if self.time is None else self.time
 
     @property
     def order(self) -> tuple[float, int, str]:
@@ -130,3 +170,8 @@ class Mention(Recorded):
 def mention_id(atom: Atom, time: float | None, session: str | None, source: str | None) -> str:
     """Return the id of a saying. The same text on the same occasion has the same id, so a repeat adds nothing."""
     return digest(atom.id, time, session, source, size=15)
+
+
+@lru_cache(maxsize=256)
+def _fixed_zone(offset: int, name: str) -> tzinfo:
+    return timezone(timedelta(seconds=offset), name) if name else timezone(timedelta(seconds=offset))

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from datetime import date, datetime
-from typing import Annotated, Any, ParamSpec, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, ParamSpec, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -75,6 +75,16 @@ Share = Annotated[float, Field(ge=0, le=1)]
 TopK = Annotated[int, Field(ge=1, le=MAX_TOP_K)]
 Offset = Annotated[int, Field(ge=0)]
 Budget = Annotated[int, Field(ge=1000, le=1_000_000)]
+Keep = Literal["newer", "older", "both"]
+IdPairs = Annotated[Sequence[tuple[Name, Name]], _at_most(MAX_LIST)]
+
+
+class Turn(NamedTuple):
+    """One turn of a recorded conversation. It may be of any length, and its time may be unknown."""
+
+    content: str
+    speaker: str | None = None
+    time: datetime | None = None
 
 
 class Message(BaseModel):

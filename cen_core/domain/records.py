@@ -2,11 +2,12 @@
 
 import dataclasses
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from cen_core.domain.atom import Atom, Kind, Mention, Origin, Recorded
+from cen_core.domain.atom import Atom, Derivation, Kind, Mention, Origin, Recorded
 
 
 class Relation(StrEnum):
@@ -51,6 +52,13 @@ class Judgement(Recorded):
     time: float
     clash: Clash | None = None
     probability: float = 1.0
+    model: str | None = None
+    """The judge or the LLM that decided."""
+
+    @property
+    def generation(self) -> int:
+        """That of the judge that decided, or 0 if another author did."""
+        return generation(self.model) if self.author is Author.JUDGE else 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,6 +68,7 @@ class Review(Recorded):
     mention: str
     horizon: int | None = None
     """The highest clock of a mention that the judge's device had. None stands for the review's own clock."""
+    model: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,6 +87,14 @@ class Retraction(Recorded):
 
     atom: str
     restore: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pin(Recorded):
+    """The user puts an atom in every context and protects it, or takes that back."""
+
+    atom: str
+    pinned: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,12 +124,12 @@ class Strength(Recorded):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Undo(Recorded):
-    """The records of this batch no longer count."""
+    """The records of this batch, or the mention with this id, no longer count."""
 
     of: str
 
 
-Record = Mention | Judgement | Review | Link | Retraction | Reflection | Tombstone | Strength | Undo
+Record = Mention | Judgement | Review | Link | Retraction | Pin | Reflection | Tombstone | Strength | Undo
 
 # The relations of links that the engine itself makes and reads. A caller's link may have any other.
 CAUSES = "causes"
@@ -121,7 +138,8 @@ CONFIRMS = "confirms"
 REFUTES = "refutes"
 DERIVED_FROM = "derived_from"
 QUOTES = "quotes"
-"""From a memory that sleep made to the episode whose words it has, and whose standing it shares."""
+"""How format 1 says what `Derivation` says."""
+PROVENANCE = (DERIVED_FROM, QUOTES)
 
 _TYPES: dict[str, type[Record]] = {
     "mention": Mention,
@@ -129,6 +147,7 @@ _TYPES: dict[str, type[Record]] = {
     "review": Review,
     "link": Link,
     "retraction": Retraction,
+    "pin": Pin,
     "reflection": Reflection,
     "tombstone": Tombstone,
     "strength": Strength,
@@ -137,11 +156,48 @@ _TYPES: dict[str, type[Record]] = {
 _COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 _READERS: dict[type[Record], dict[str, Any]] = {
-    Mention: {"atom": lambda parts: Atom(Kind(parts[0]), *parts[1:]), "origin": Origin, "tags": tuple},
+    Mention: {
+        "atom": lambda parts: Atom(Kind(parts[0]), *parts[1:]),
+        "origin": Origin,
+        "tags": tuple,
+        "derived": lambda parts: Derivation(*parts),
+    },
     Judgement: {"relation": Relation, "author": Author, "clash": Clash},
     Reflection: {"against": tuple},
     Tombstone: {"mentions": tuple},
 }
+
+
+def generation(model: str | None) -> int:
+    """Return the number that ends a judge's name, as in "judge-2". Format 1 names no model, and had the first."""
+    number = (model or "").rpartition("-")[2]
+    return min(int(number), 200) if number.isdecimal() and len(number) < 4 else 1
+
+
+def atoms_named(record: Record) -> tuple[str, ...]:
+    """Return the ids of the atoms that a record speaks of. Each would confirm a guess at an erased text."""
+    match record:
+        case Link():
+            return record.source, record.target
+        case Retraction() | Pin() | Strength():
+            return (record.atom,)
+        case Reflection():
+            return record.refused, *record.against
+    return ()
+
+
+def renamed(record: Record, names: Mapping[str, str]) -> Record:
+    """Return the record with other ids in place of some of its atoms' or mentions'."""
+    match record:
+        case Link():
+            source, target = (names.get(each, each) for each in (record.source, record.target))
+            return dataclasses.replace(record, source=source, target=target)
+        case Judgement():
+            new, old = (names.get(each, each) for each in (record.new, record.old))
+            return dataclasses.replace(record, new=new, old=old)
+        case Retraction() | Pin() | Strength():
+            return dataclasses.replace(record, atom=names.get(record.atom, record.atom))
+    return record
 
 
 def encode(record: Record, *, dated: bool = False) -> bytes:
@@ -161,4 +217,6 @@ def decode(payload: bytes, clock: int) -> Record:
     for name, read in _READERS.get(kind, {}).items():
         if name in fields:
             fields[name] = read(fields[name])
+    if fields.get("origin") is Origin.SLEEP:
+        fields.setdefault("derived", Derivation(Origin.SLEEP.value))
     return kind(**{"clock": clock} | fields)

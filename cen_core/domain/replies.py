@@ -1,11 +1,10 @@
 """What the engine answers with. A tool's reply has the same fields, less the empty ones."""
 
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Any, Literal, Self
 
-from cen_core.cognition.predictions import Calibration
 from cen_core.domain.atom import Kind, Mention
 from cen_core.domain.clock import to_datetime
 from cen_core.domain.records import Clash
@@ -28,13 +27,14 @@ class Memory:
     kind: Kind = Kind.FACT
     tags: tuple[str, ...] = ()
     source: str | None = None
+    pinned: bool = False
 
     @classmethod
-    def of(cls, mention: Mention, zone: tzinfo, **more: Any) -> Self:
+    def of(cls, mention: Mention, **more: Any) -> Self:
         atom = mention.atom
-        time = None if mention.time is None else to_datetime(mention.time, zone)
-        labels = {"tags": mention.tags, "source": mention.source, **more}
-        return cls(id=atom.id, content=atom.content, time=time, speaker=atom.speaker, kind=atom.kind, **labels)
+        time = None if mention.time is None else to_datetime(mention.time, mention.tzinfo)
+        labels = {"speaker": atom.speaker, "tags": mention.tags, "source": mention.source, **more}
+        return cls(id=atom.id, content=atom.content, time=time, kind=atom.kind, **labels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +118,26 @@ class Forgotten:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Bin:
+    """The settled predictions with a probability from `low` up to `high`: their mean one, and how many came true."""
+
+    low: float
+    high: float
+    count: int
+    predicted: float
+    observed: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration:
+    open: int
+    due: int
+    settled: int
+    brier: float | None = None
+    calibration: list[Bin] = field(default_factory=list)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Stats:
     ready: bool = field(metadata={"always": True})
@@ -140,3 +160,99 @@ class Stats:
     snapshot: str
     timings: dict[str, dict[str, float]]
     failures: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Side:
+    """One side of a conflict, with enough of its words to settle it by."""
+
+    id: str
+    content: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenReflection(Side):
+    """A statement, and the earlier memories that it is at odds with. The text of a `refused` one was not kept."""
+
+    against: list[Side]
+    refused: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry(Memory):
+    truncated: bool = False
+    version: int | None = None
+    """Of a self memory or a rule that has replaced another."""
+    conflicts: tuple[str, ...] = ()
+    superseded_by: str | None = None
+    probability: float | None = None
+    due: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    self: list[Entry] = field(default_factory=list, metadata={"always": True})
+    """The narrative in its order, then the pins. The first entry is whole even if it alone passes the budget."""
+    rules: list[Entry] = field(default_factory=list)
+    working: list[Entry] = field(default_factory=list)
+    predictions: list[Entry] = field(default_factory=list)
+    memories: list[Entry] = field(default_factory=list)
+    focus: list[str] = field(default_factory=list)
+    reflections: list[OpenReflection] = field(default_factory=list)
+    omitted: int | None = None
+    """How many entries the budget had no room for."""
+    degraded: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settled(Memory):
+    occasions: int
+    entropy: float
+
+
+@dataclass(kw_only=True)
+class Slept:
+    """What one call did or, in a dry run, would do."""
+
+    finished: bool = field(default=False, metadata={"always": True})
+    dry_run: bool = False
+    changes: int = 0
+    """How many records it adds, or with `undone` takes back. A review that finds nothing is no change."""
+    undone: bool = False
+    judged: int = 0
+    unjudged: int = 0
+    outdated: list[str] = field(default_factory=list)
+    conflicts: int = 0
+    settled: list[Settled] = field(default_factory=list)
+    linked: int = 0
+    """Stated causes, and further sources of memories that were settled before."""
+    strengthened: int = 0
+    faded: int = 0
+    concepts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    degraded: str | None = None
+
+
+@dataclass(frozen=True)
+class Bar:
+    """How many memories were said from one day to another."""
+
+    since: date
+    until: date
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    memories: list[Result] = field(metadata={"always": True})
+    total: int
+    bars: list[Bar] = field(metadata={"always": True})
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenConflicts:
+    pairs: list[tuple[Result, Result]] = field(metadata={"always": True})
+    """The newer and the older memory of each."""
+    total: int
+    through: int
+    """It names all that are open now, so that they can be settled at once without those found later."""

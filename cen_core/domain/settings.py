@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -14,6 +15,17 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 from cen_core.domain.atom import Kind
 from cen_core.domain.errors import InputError
 from cen_core.domain.inputs import VaultName, explain
+
+OFF = "off"
+"""In place of a model's name, it switches that model off."""
+
+
+class Role(StrEnum):
+    """The models, each named by the setting of the same name."""
+
+    EMBEDDER = "embedder"
+    JUDGE = "judge"
+    RERANKER = "reranker"
 
 
 def _split(value: object) -> object:
@@ -93,6 +105,14 @@ class Settings(BaseSettings):
     def _whole_path(cls, model: str) -> str:
         # The worker that loads it stands in another folder.
         return str(_absolute(Path(model))) if model and Path(model).is_dir() else model
+
+    @property
+    def shared_folder(self) -> Path | None:
+        """`sync_folder`, where a relative path starts at the data folder."""
+        return self.sync_folder and self.home / self.sync_folder.expanduser()
+
+    def is_on(self, role: Role) -> bool:
+        return str(getattr(self, role)).lower() != OFF
 
     @classmethod
     def load(cls, **overrides: Any) -> "Settings":

@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta, tzinfo
 from dateutil import parser
 
 from cen_core.domain.errors import InputError
-from cen_core.exchange.options import DateOrder
-from cen_core.language.forms import normalize
+from cen_core.domain.options import DateOrder
+from cen_core.domain.text import normalize
 
 _NONE = frozenset({"", "-", "n/a", "na", "nan", "nat", "none", "null", "unknown", "#n/a"})
 _IN_DIGITS = r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)"

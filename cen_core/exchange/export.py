@@ -5,19 +5,14 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from xml.sax.saxutils import escape
 
-import numpy as np
-
-from cen_core.domain.atom import Kind, Mention, digest
+from cen_core.domain.atom import Kind, Mention
 from cen_core.domain.clock import to_datetime
-from cen_core.domain.errors import StorageError
-from cen_core.domain.records import Record, Undo
-from cen_core.exchange.formats.own import HEADER, to_line
-from cen_core.exchange.options import ExportFormat
-from cen_core.state.columns import NONE
-from cen_core.state.ledger import KINDS, Ledger
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing, Status
-from cen_core.storage.database import NoVaultError
+from cen_core.domain.options import ExportFormat
+from cen_core.domain.pacing import paced
+from cen_core.domain.records import Record
+from cen_core.exchange.formats.own import HEADER, fingerprint, to_line
+from cen_core.state.filters import Filters
+from cen_core.state.view import Status, View
 
 _TITLES = {
     Kind.SELF: "Self",
@@ -30,69 +25,46 @@ _TITLES = {
 _NODE_KEYS = dict.fromkeys(("label", "content", "kind", "speaker", "time", "session", "tags", "status"), "string")
 _EDGE_KEYS = {"relation": "string", "confidence": "double", "count": "int"}
 _LABEL_CHARACTERS = 60
-_FRESH_STANDING_EVERY = 10_000
+_FRESH_VIEW_EVERY = 10_000
 
 
-async def export(replica: Replica, form: ExportFormat = ExportFormat.JSONL) -> AsyncIterator[str]:
-    """Yield the text of the export. Raise InputError, before any, if there is no such vault."""
-    ledger = (await replica.current()).ledger
-    if replica.seam is None:
-        raise NoVaultError(replica.name)
+async def export(view: View, records: AsyncIterator[Record], name: str, form: ExportFormat) -> AsyncIterator[str]:
+    """Yield the text of a vault's export, given its records."""
     if form is ExportFormat.JSONL:
         yield json.dumps(HEADER, separators=(",", ":")) + "\n"
-        async for record in records_of(replica):
-            yield to_line(record)
+        seen: set[str] = set()
+        async for record in records:
+            if isinstance(record, Mention):
+                yield to_line(record)
+            elif (mark := fingerprint(record)) not in seen:
+                seen.add(mark)
+                yield to_line(record)
     else:
-        for piece in (_markdown if form is ExportFormat.MARKDOWN else _graphml)(ledger, replica):
+        async for piece in paced(_markdown(view, name) if form is ExportFormat.MARKDOWN else _graphml(view)):
             yield piece
 
 
-async def records_of(replica: Replica) -> AsyncIterator[Record]:
-    """Yield, in order of arrival and once each, the records that count: not those that were erased or undone."""
-    await replica.current()
-    state, seam, position = replica.state, replica.seam, 0
-    ledger, end = state.index.ledger, state.position
-    seen: set[str] = set()
-    while seam and position < end:
-        page, erasures, _ = await seam.read(position)
-        if erasures != state.erasures:
-            raise StorageError("Something was erased from the vault while it was being read. Try again.")
-        for _, record in (each for each in page if each[0] <= end):
-            if isinstance(record, Undo) or record.batch in state.undone:
-                continue
-            if (key := record.id if isinstance(record, Mention) else digest(to_line(record))) in seen:
-                continue
-            seen.add(key)
-            if not isinstance(record, Mention):
-                yield record
-            elif (row := ledger.mentions.ids.find(record.id)) is not None:
-                yield ledger.mention(row)  # Of two writers' copies, the ledger has the one that counts.
-        position = page[-1][0] if page else end
-
-
-def _markdown(ledger: Ledger, replica: Replica) -> Iterator[str]:
-    yield f"# {_literal(replica.name)}\n"
-    mentions, atoms = ledger.mentions, ledger.atoms
+def _markdown(view: View, name: str) -> Iterator[str]:
+    yield f"# {_literal(name)}\n"
     for kind, title in _TITLES.items():
+        if not len(rows := view.history.newest_first(Filters(kind=kind))[0][::-1]):
+            continue
+        yield f"\n## {title}\n\n"
         # A conversation shows every saying; the other kinds show each memory once.
-        rows = np.arange(len(mentions)) if kind is Kind.EPISODE else atoms.latest.values
-        rows = rows[atoms.kind[mentions.atom[rows]] == KINDS.index(kind)]
-        sessions = mentions.session[rows] if kind is Kind.EPISODE else np.full(len(rows), NONE)
-        rows = rows[np.lexsort((rows, mentions.moment[rows], sessions))]
-        if len(rows):
-            yield f"\n## {title}\n\n"
-        session = None
-        for row, status in zip(rows.tolist(), _statuses(ledger, mentions.atom[rows].tolist()), strict=True):
-            mention = ledger.mention(row)
-            if kind is Kind.EPISODE and mention.session != session:
-                session = mention.session
-                yield f"\n### {_literal(' · '.join(filter(None, dict.fromkeys((mention.source, session)))))}\n\n"
-            yield _item(mention, _describe(status, ledger), replica)
+        said = view.history.by_session(kind) if kind is Kind.EPISODE else ((row, None) for row in rows.tolist())
+        session, statuses = None, _Statuses(view)
+        for row, saying in said:
+            if (status := statuses.of(row)).latest is None:
+                continue
+            if saying and saying.session != session:
+                session = saying.session
+                yield f"\n### {_literal(' · '.join(filter(None, dict.fromkeys((saying.source, session)))))}\n\n"
+            yield _item(saying or status.mention, _describe(status, view))
 
 
-def _item(mention: Mention, status: str, replica: Replica) -> str:
+def _item(mention: Mention, status: str) -> str:
     atom = mention.atom
-    about = (_time(mention, replica), *mention.tags, None if status == "current" else status)
+    about = (_time(mention), *mention.tags, None if status == "current" else status)
     details = " · ".join((*(_literal(each) for each in about if each), f"`{atom.id}`"))
     speaker = f"**{_literal(atom.speaker)}:** " if atom.speaker else ""
     lines = [_literal(line) for line in atom.content.splitlines() if line.strip()]
@@ -105,37 +77,40 @@ def _literal(text: str) -> str:
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", text)
 
 
-def _graphml(ledger: Ledger, replica: Replica) -> Iterator[str]:
+def _graphml(view: View) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
     for element, keys in (("node", _NODE_KEYS), ("edge", _EDGE_KEYS)):
         for name, kind in keys.items():
             yield f'<key id="{name}" for="{element}" attr.name="{name}" attr.type="{kind}"/>\n'
     yield '<graph edgedefault="directed">\n'
-    ids, rows = ledger.atoms.ids, range(len(ledger.atoms))
+    statuses = _Statuses(view)
     edges = [
         _edge(edge.source, edge.target, relation=edge.relation, confidence=edge.confidence, count=edge.count)
-        for edge in ledger.graph
-        if all(ledger.find(end) is not None for end in (edge.source, edge.target))
+        for edge in view.graph
+        if all(view.find(end) is not None for end in (edge.source, edge.target))
     ]
-    for row, status in zip(rows, _statuses(ledger, list(rows)), strict=True):
-        mention = ledger.latest(row)
+    for row in view.of_kind(*Kind):
+        if (mention := (status := statuses.of(row)).latest) is None:
+            continue
         data = _data(
             label=mention.atom.content[:_LABEL_CHARACTERS],
             content=mention.atom.content,
             kind=mention.atom.kind,
             speaker=mention.atom.speaker,
-            time=_time(mention, replica),
+            time=_time(mention),
             session=mention.session,
             tags=", ".join(mention.tags),
-            status=_describe(status, ledger),
+            status=_describe(status, view),
         )
-        yield f'<node id="{ids[row]}">{data}</node>\n'
+        yield f'<node id="{view.id(row)}">{data}</node>\n'
         targets = {
-            "follows": [before] if (before := int(ledger.atoms.before[row])) != NONE else [],
-            "replaces": status.replaces,
+            "follows": [] if (before := view.turn_before(row)) is None else [before],
+            "replaces": statuses.view.replaced_by_it(row, 1),
             "contradicts": [other for other in status.conflicts if other < row],
         }
-        edges += (_edge(ids[row], ids[other], relation=name) for name, others in targets.items() for other in others)
+        edges += (
+            _edge(view.id(row), view.id(other), relation=name) for name, others in targets.items() for other in others
+        )
     yield from edges
     yield "</graph>\n</graphml>\n"
 
@@ -153,22 +128,32 @@ def _visible(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text)
 
 
-def _statuses(ledger: Ledger, atoms: list[int]) -> Iterator[Status]:
-    for start in range(0, len(atoms), _FRESH_STANDING_EVERY):  # A `Standing` keeps all that it has worked out.
-        yield from map(Standing(ledger).status, atoms[start : start + _FRESH_STANDING_EVERY])
+class _Statuses:
+    """A view keeps all that it has worked out, so over a whole vault it is renewed now and then."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self._asked = view, 0
+
+    def of(self, row: int) -> Status:
+        self._asked += 1
+        if not self._asked % _FRESH_VIEW_EVERY:
+            self.view = self.view.at()
+        return self.view.status(row)
 
 
-def _describe(status: Status, ledger: Ledger) -> str:
+def _describe(status: Status, view: View) -> str:
     if status.retracted:
         return "retracted"
     if status.replaced:
-        return "replaced" if status.replaced_by is None else f"replaced by {ledger.atoms.ids[status.replaced_by]}"
+        return "replaced" if status.replaced_by is None else f"replaced by {view.id(status.replaced_by)}"
     if status.superseded_by is not None:
-        return f"superseded by {ledger.atoms.ids[status.superseded_by]}"
-    return "expired" if status.expired else "in conflict" if status.conflicts else "current"
+        return f"superseded by {view.id(status.superseded_by)}"
+    if status.expired or status.conflicts:
+        return "expired" if status.expired else "in conflict"
+    return "pinned" if status.pinned else "current"
 
 
-def _time(mention: Mention, replica: Replica) -> str | None:
+def _time(mention: Mention) -> str | None:
     if mention.time is None:
         return None
-    return to_datetime(mention.time, replica.settings.timezone).isoformat(timespec="seconds")
+    return to_datetime(mention.time, mention.tzinfo).isoformat(timespec="seconds")

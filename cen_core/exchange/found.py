@@ -1,24 +1,10 @@
 """What a reader finds in a file."""
 
-import re
 from dataclasses import dataclass
 
 from cen_core.domain.atom import Kind, digest
 from cen_core.domain.records import Record
-from cen_core.language.forms import normalize
-
-# Colour codes, control characters, and halves of a character, which chat exports hold where a reply was cut off.
-_NOT_TEXT = r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]"
-
-
-def plain(text: str) -> str:
-    """Return the text without the traces of the program that saved it, so that it is the same from any."""
-    return normalize("NFC", legible(text).replace("\r\n", "\n")).strip()
-
-
-def legible(text: str) -> str:
-    """Return the text without colour codes and control characters."""
-    return re.sub(_NOT_TEXT, "", text).replace("\xa0", " ")
+from cen_core.domain.text import plain
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

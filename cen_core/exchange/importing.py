@@ -8,32 +8,32 @@ from pathlib import Path
 
 from cen_core.domain.atom import Origin, digest, person
 from cen_core.domain.errors import InputError
+from cen_core.domain.options import Format, Options
 from cen_core.domain.records import Undo
+from cen_core.domain.reports import Imported
+from cen_core.domain.text import plain
 from cen_core.exchange import reading
-from cen_core.exchange.found import Found, Skip, plain
-from cen_core.exchange.options import Format, Options
-from cen_core.exchange.recorder import Recorder
-from cen_core.exchange.report import Report
+from cen_core.exchange.found import Found, Skip
+from cen_core.exchange.recorder import Recorder, count_skip
 from cen_core.exchange.sources import Source, open_sources
-from cen_core.state import snapshot
-from cen_core.state.replica import Replica
+from cen_core.writing.writer import Writer
 
 _PREFIX = "import-"
 
-Progress = Callable[[int, int, Report], None]
+Progress = Callable[[int, int, Imported], None]
 """It is told the bytes that are read, the bytes in all, and the counts so far."""
 
 
 async def import_path(
-    replica: Replica, path: Path, options: Options, *, dry_run: bool = False, progress: Progress | None = None
-) -> Report:
+    writer: Writer, path: Path, options: Options, *, dry_run: bool = False, progress: Progress | None = None
+) -> Imported:
     """Add what the vault lacks, found by keyword at once; vectors follow as background work.
 
     Raise InputError, with nothing written, for a wrong option or path. A file that cannot be read is in `errors`.
     """
     reading.check(options)
-    report = Report(dry_run=dry_run)
-    recorder = Recorder(replica, report, Origin.IMPORT, _prefix(path) + secrets.token_hex(6), options.speakers)
+    report = Imported(dry_run=dry_run)
+    recorder = Recorder(writer, report, Origin.IMPORT, _prefix(path) + secrets.token_hex(6), options.speakers)
     with open_sources(path) as sources:
         total, done = sum(source.size for source in sources if not source.left_out), 0
 
@@ -43,7 +43,7 @@ async def import_path(
 
         for source in sources:
             if source.left_out:
-                report.skip(Skip(source.left_out, str(source.name)))
+                count_skip(report, Skip(source.left_out, str(source.name)))
                 continue
             found = _read(source, options, report, is_alone=len(sources) == 1)
             await recorder.record(found, str(source.name), partial(tell, source, done))
@@ -59,31 +59,23 @@ async def import_path(
             )
     if not (report.added or report.known or report.relations or report.errors or Format.OWN in report.formats):
         report.notices.append("Nothing in it could be imported.")
-    if replica.seam and replica.state.unsaved and not dry_run:
-        # Or the next search would index all of it again.
-        await snapshot.save(replica.seam, replica.state)
     return report
 
 
-async def undo_import(replica: Replica, path: Path | None = None, *, dry_run: bool = False) -> int:
+async def undo_import(writer: Writer, path: Path | None = None, *, dry_run: bool = False) -> int:
     """Take back every import of a path, or with None the last import, and return how many memories that is.
 
     Raise InputError if there is none. The text stays in the log, where it no longer counts.
     """
-    async with replica.writing:
-        ledger = (await replica.current()).ledger
-        batches = [name for name in ledger.batches.names if name.startswith(_prefix(path) if path else _PREFIX)]
-        if not batches:
-            raise InputError(f"The vault {replica.name!r} holds no import{f' of {path}' if path else ''} to take back.")
-        undone = set(batches if path else batches[-1:])
-        count = sum(ledger.mention(row).batch in undone for row in range(len(ledger.mentions)))
-        if not dry_run:
-            await replica.append([Undo(of=batch) for batch in sorted(undone)])
-            await snapshot.save(await replica.created(), replica.state)
-    return count
+    async with writer.transaction(dry_run=dry_run) as writes:
+        if not (batches := writes.view.history.batches(_prefix(path) if path else _PREFIX)):
+            raise InputError(f"The vault {writer.name!r} holds no import{f' of {path}' if path else ''} to take back.")
+        undone = batches if path else batches[-1:]
+        writes.add(*(Undo(of=batch) for batch in undone))
+        return writes.view.history.sizes(undone)[0]
 
 
-def _read(source: Source, options: Options, report: Report, *, is_alone: bool) -> Iterator[Found]:
+def _read(source: Source, options: Options, report: Imported, *, is_alone: bool) -> Iterator[Found]:
     try:
         for found in reading.read(source, options):
             if isinstance(found, Format):
@@ -92,7 +84,7 @@ def _read(source: Source, options: Options, report: Report, *, is_alone: bool) -
                 yield found
     except InputError as error:
         if isinstance(error, reading.UnknownFormatError) and not is_alone:
-            report.skip(Skip("a file in no known format", str(source.name)))
+            count_skip(report, Skip("a file in no known format", str(source.name)))
         else:
             report.errors.append(plain(f"{source.name}: {error}"))
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from cen_core.domain.errors import InputError
 from cen_core.domain.inputs import MAX_NAME
+from cen_core.domain.options import Format, Options
 from cen_core.exchange.formats import (
     chatgpt,
     claude,
@@ -22,7 +23,6 @@ from cen_core.exchange.formats.rows import ROLES
 from cen_core.exchange.formats.shapes import Objects, bare
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.jsonstream import objects
-from cen_core.exchange.options import Format, Options
 from cen_core.exchange.sources import CSV_SUFFIXES, JSON_SUFFIXES, NOTE_SUFFIXES, ZIP_FAULTS, Source
 
 _RECOGNISED_WITHIN = 1000

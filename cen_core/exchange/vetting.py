@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 
 from cen_core.domain.atom import Atom, Mention
+from cen_core.domain.clock import DAY
 from cen_core.domain.records import Record, decode, encode
 
 # The years 2 and 9998, between which a moment can be shown in any zone.
@@ -42,8 +43,10 @@ def _checked(name: str, kind: Any, value: Any) -> Any:
         value = _adapter(kind).validate_python(value)
     except ValueError:
         raise ValueError(f"`{name}` has the wrong type") from None
-    if name in ("time", "expires") and value is not None and not _EARLIEST <= value <= _LATEST:
+    if name in ("time", "expires", "written") and value is not None and not _EARLIEST <= value <= _LATEST:
         raise ValueError(f"`{name}` is not a time in Unix seconds")
+    if name == "offset" and value is not None and abs(value) >= DAY:
+        raise ValueError("`offset` is not an offset from UTC in seconds")
     if name in ("clock", "horizon") and value is not None and not 0 <= value <= _LATEST * 10**6:
         raise ValueError(f"`{name}` is not a time in microseconds")
     return value

@@ -8,7 +8,7 @@ The tables are keyed by cues, joined by "|": patterns are tried only in a text t
 import re
 from functools import cache
 
-from cen_core.language.forms import normalize
+from cen_core.domain.text import normalize
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u2060\ufeff"))
 

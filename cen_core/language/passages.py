@@ -1,5 +1,6 @@
 """Cuts a text into sentences, and into passages short enough for one vector to stand for."""
 
+from cen_core.domain.text import clip
 from cen_core.language.tokens import pattern, terms
 
 PASSAGE_BYTES = 900
@@ -40,11 +41,6 @@ def passage_spans(text: str) -> list[Span]:
                 room = PASSAGE_BYTES
             room -= size
     return spans
-
-
-def clip(text: str, size: int) -> str:
-    """Return as much of the text's beginning as fits in `size` bytes of UTF-8."""
-    return text[:size].encode()[:size].decode(errors="ignore")
 
 
 def excerpt(text: str, query: str, size: int) -> str:

@@ -7,7 +7,7 @@ from itertools import repeat
 
 import Stemmer
 
-from cen_core.language.forms import normalize
+from cen_core.domain.text import normalize
 from cen_core.language.words import CHINESE_BREAKS, CHINESE_STOPS, ENGLISH_STOPS, IRREGULAR
 
 HAN = "\u3400-\u9fff"

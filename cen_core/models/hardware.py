@@ -27,7 +27,7 @@ class Hardware:
             device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         dtype = torch.float32
         # With instructions for it bfloat16 is about three times faster than float32; without, several times slower.
-        if device == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        if device == "cpu" and torch.cpu._is_avx512_bf16_supported():  # noqa: SLF001 - it has no public form
             dtype = torch.bfloat16
         elif device == "cpu" and can_pack_halves():
             dtype = torch.float16

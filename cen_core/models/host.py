@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cen_core.domain.errors import ModelError
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import Role, Settings
 from cen_core.models.files import fetch, identify
-from cen_core.models.jobs import Answer, Job, Matrix, Pair, Role
+from cen_core.models.jobs import Answer, Job, Matrix, Pair
 
 _Run = Callable[[Sequence[Pair]], Matrix]
 

@@ -3,20 +3,15 @@
 import json
 from collections.abc import Sequence
 from concurrent.futures import Future
-from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cen_core.domain.settings import Role
+
 Matrix = NDArray[np.float32]
 Pair = tuple[str, str]
-
-
-class Role(StrEnum):
-    EMBEDDER = "embedder"
-    JUDGE = "judge"
-    RERANKER = "reranker"
 
 
 class Job(NamedTuple):

@@ -5,11 +5,11 @@ import time
 from collections.abc import Sequence
 
 from cen_core.domain.errors import ModelError
-from cen_core.domain.settings import Settings
-from cen_core.models.jobs import Job, Matrix, Pair, Role, Runner
+from cen_core.domain.settings import Role, Settings
+from cen_core.models.jobs import Job, Matrix, Pair, Runner
+from cen_core.models.judging import Odds
 from cen_core.models.space import PROBES, Space
 
-OFF = "off"
 RETRY_SECONDS = 3.0
 _ANSWER_SECONDS = 120
 
@@ -28,10 +28,10 @@ class Models:
         self.last_call = time.monotonic()
         """When the engine last answered a call on any vault. Work that can wait leaves the models alone meanwhile."""
         self.space: Space | None = None
-        """That of the embedder, once it has been up."""
+        """What the embedder's vectors have in common. None until it has been loaded."""
 
     def is_on(self, role: Role) -> bool:
-        return str(getattr(self._settings, role)).lower() != OFF
+        return self._settings.is_on(role)
 
     def start(self, role: Role) -> None:
         """Begin to load a model, unless it is off, up, on its way, or has only just failed."""
@@ -51,6 +51,18 @@ class Models:
         if role not in self.loaded:
             raise ModelError(self.failures.get(role, f"the {role} is still loading (its first use downloads it)"))
         return self.loaded[role]
+
+    async def embed(self, pairs: Sequence[Pair], *, background: bool = False) -> Matrix:
+        """Return a unit vector for each ("query" or "document", text)."""
+        return await self.run(Role.EMBEDDER, pairs, background=background)
+
+    async def judge(self, pairs: Sequence[Pair], *, background: bool = False) -> list[Odds]:
+        """Return the odds for each (newer, older) pair of statements."""
+        return [Odds(*row) for row in (await self.run(Role.JUDGE, pairs, background=background)).tolist()]
+
+    async def rerank(self, query: str, texts: Sequence[str]) -> Matrix:
+        """Return, as a logit, how well each text suits the query."""
+        return (await self.run(Role.RERANKER, [(query, text) for text in texts]))[:, 0]
 
     async def run(self, role: Role, pairs: Sequence[Pair], *, background: bool = False) -> Matrix:
         """Return a row for each pair; `Job` says what the pairs of each role are."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cen_core.state.columns import Floats
+from cen_core.domain.arrays import Floats
 
 # They share no topic. Their mean is the direction that all of a model's vectors lean in.
 PROBES = (

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import Role, Settings
 from cen_core.models.host import ModelHost
-from cen_core.models.jobs import Answer, Job, Role, pack, unpack
+from cen_core.models.jobs import Answer, Job, pack, unpack
 from cen_core.models.rendezvous import Address, Rendezvous
 
 # How long it stays without a client: time for the first to connect, and for a restarting host to come back.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cen_core.domain.records import CAUSES, CITES, DERIVED_FROM, QUOTES, Relation
+from cen_core.domain.arrays import NONE, Rows
+from cen_core.domain.records import CAUSES, CITES, PROVENANCE, Relation
 from cen_core.language.cues import Cue
 from cen_core.retrieval.hops import Hops
 from cen_core.retrieval.hybrid import Match, Recall, Signals
-from cen_core.state.columns import NONE, Rows
 from cen_core.state.index import Trait
 
 DECAY = 0.5
@@ -22,7 +22,6 @@ _SEEDS = 20
 _WIDEST = 32
 _CAUSE_DECAY = 0.9
 _CAUSE_DEPTH = 5
-_PROVENANCE = (DERIVED_FROM, QUOTES)
 
 
 class Reach(NamedTuple):
@@ -72,8 +71,8 @@ class Spread:
     def _follows(self, match: Match, before: Rows, after: Rows) -> Signals:
         recall, index = self._recall, self._index
         self._around = around = recall.match(np.array([before, after, index.before(before), index.after(after)]))
-        sessions, closeness = index.ledger.atoms.session.at(self._atoms), recall.closeness(match)
-        peaks = np.full(len(index.ledger.sessions.names) + 1, -np.inf, closeness.dtype)
+        sessions, closeness = index.sessions(match.rows), recall.closeness(match)
+        peaks = np.full(sessions.max() + 2, -np.inf, closeness.dtype)
         np.maximum.at(peaks, sessions, closeness)
         return {
             "answers": around.fused[0] * index.has(before, Trait.QUESTION),
@@ -94,19 +93,18 @@ class Spread:
 
     def _restatements(self) -> dict[int, Reach]:
         """Return the memories that were judged to say what the best seed says, in other words."""
-        ledger, reached = self._index.ledger, {}
+        view, reached = self._recall.view, {}
         for amplitude, atom in self._seeds[:1]:
-            said = ledger.mentions.ids[ledger.atoms.first[atom]]
-            for each in ledger.judgements.get(said, ())[-_WIDEST:]:
-                other = ledger.atom_of(each.old if each.new == said else each.new)
+            for each in view.judgements(atom)[-_WIDEST:]:
+                other = view.atom_of(each.old if view.atom_of(each.new) == atom else each.new)
                 if each.relation is Relation.RESTATES and other is not None:
                     reached[other] = Reach(amplitude * each.probability * DECAY, atom, "restates")
         return reached
 
     def _along_links(self) -> dict[int, Reach]:
         """Spread amplitude x confidence x 0.5^depth both ways, keeping the maximum. "Why" follows causes further."""
-        ledger = self._index.ledger
-        if not len(ledger.graph):
+        view = self._recall.view
+        if not len(view.graph):
             return {}
         why = self._recall.query.has(Cue.ASKS_WHY)
         reached: dict[int, Reach] = {}
@@ -115,11 +113,11 @@ class Spread:
         for depth in range(_CAUSE_DEPTH if why else DEPTH):
             following = []
             for amplitude, atom, _ in sorted(front, reverse=True)[:_WIDEST]:
-                atom_id = ledger.atoms.ids[atom]
-                for edge in ledger.graph.touching(atom_id)[-_WIDEST:]:
+                atom_id = view.id(atom)
+                for edge in view.graph.touching(atom_id)[-_WIDEST:]:
                     to_cause = why and edge.relation == CAUSES and edge.target == atom_id
-                    other = ledger.find(edge.other(atom_id))
-                    if other is None or edge.relation in _PROVENANCE or (depth and other == came_from.get(atom)):
+                    other = view.find(edge.other(atom_id))
+                    if other is None or edge.relation in PROVENANCE or (depth and other == came_from.get(atom)):
                         continue
                     if depth == 0 and (edge.relation, edge.source) == (CITES, atom_id):
                         self._cited[other] += amplitude

@@ -25,7 +25,7 @@ def features(ranking: Ranking, places: Sequence[int]) -> dict[str, float]:
         "coverage": max(coverage),
         "unknown_terms": holding.count(0) / len(holding) if holding else 1.0,
         "terms": math.log1p(min(len(holding), 16)),
-        "size": math.log(min(len(recall.index), 5000)),
+        "size": math.log(min(recall.index.size, 5000)),
         "right_speaker": _right_speaker(ranking) if recall.query.speakers else 0.0,
         "in_window": max(map(ranking.in_time, top)) - 0.5 if recall.query.window else 0.0,
     }

@@ -1,18 +1,18 @@
-"""Chooses from a ranking what is served and what is withheld, and puts each successor above what it succeeds."""
+"""L4, the guard: what of a ranking is served and what is withheld, with each successor above what it succeeds."""
 
 import math
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
+
 from cen_core.domain.atom import Kind
 from cen_core.domain.clock import DAY
-from cen_core.domain.records import QUOTES
 from cen_core.domain.replies import Via
 from cen_core.language.passages import sentences
 from cen_core.retrieval.ranking import L1, L2, L3, Ranking
 from cen_core.retrieval.results import Candidate
-from cen_core.state.standing import Standing
 
 _SOME_WORDS = 0.12
 WITHHELD = 3
@@ -33,7 +33,7 @@ def noise_level(size: int) -> float:
 def matches(ranking: Ranking, place: int) -> bool:
     """Return whether a candidate has enough to do with the query by itself, and so is no noise."""
     recall, match = ranking.recall, ranking.match
-    if ranking.coverage.item(place) >= _SOME_WORDS or match.similarity.item(place) >= noise_level(len(recall.index)):
+    if ranking.coverage.item(place) >= _SOME_WORDS or match.similarity.item(place) >= noise_level(recall.index.size):
         return True
     if 3 * match.held[:, place].sum() >= max(len(recall.query.terms), 1):
         return True
@@ -43,37 +43,46 @@ def matches(ranking: Ranking, place: int) -> bool:
     return ranking.signal(L1, "speaker", place) > 0.5
 
 
-class Selection:
-    """Walks down a ranking until it has `wanted` candidates to serve. `places` are theirs in the ranking."""
+class Guard:
+    """`choose` walks down a ranking, and fills `served`, `withheld` and `of_self`. `places` are those of the served."""
 
-    def __init__(
-        self, ranking: Ranking, standing: Standing, wanted: int, *, guarded: bool, with_self: bool, with_noise: bool
-    ) -> None:
+    def __init__(self, ranking: Ranking, *, guarded: bool, with_self: bool, with_noise: bool) -> None:
         self.served: dict[int, Candidate] = {}
         self.withheld: list[Candidate] = []
-        self.own: list[int] = []
+        self.of_self: list[int] = []
         self.places: list[int] = []
         self.set_aside = 0
         self._replaced: set[int] = set()
         """What the leading results have replaced, which is worth knowing of however far down it ranks."""
-        self._ranking, self._standing = ranking, standing
+        self._ranking, self._view = ranking, ranking.recall.view
         self._guarded, self._with_self, self._with_noise = guarded, with_self, with_noise
         self._index = ranking.recall.index
         self._atoms: list[int] = self._index.atom.at(ranking.rows).tolist()
         self._scores: list[float] = ranking.scores.tolist()
         self._means = {layer: float(share.sum()) / len(share) for layer, share in ranking.shares.items()}
-        order = iter(ranking.order().tolist())
+
+    def choose(self, wanted: int) -> None:
+        order = iter(self._ranking.order().tolist())
         while len(self.served) < wanted and (place := next(order, None)) is not None:
             self._consider(place)
         for number, place in enumerate(order if self._replaced else islice(order, WITHHELD)):
             if self._atoms[place] in self._replaced or (number < WITHHELD and self._is_in_the_running(place)):
                 self._look_past(self._atoms[place], place)
+        self._withhold_predecessor()
+
+    def _withhold_predecessor(self) -> None:
+        """Of a fact with many versions, the best matches are any of them. "Before" means the one just before."""
+        view, withheld = self._view, [each.atom for each in self.withheld]
+        if len(withheld) == WITHHELD and (head := view.head(withheld[-1])) in self.served and head is not None:
+            for atom in view.status(head).replaces[-1:]:
+                if atom not in withheld:
+                    self.withheld = [Candidate(atom, int(self._index.first[atom])), *self.withheld[:-1]]
 
     def _look_past(self, atom: int, place: int) -> None:
-        if self._is_apart(atom):
+        if self._is_self(atom):
             self._consider(place)
-        elif self._guarded and len(self.withheld) < WITHHELD and not self._standing.is_plain(atom):
-            status = self._standing.status(atom)
+        elif self._guarded and len(self.withheld) < WITHHELD and not self._view.is_plain(atom):
+            status = self._view.status(atom)
             if status.outdated and not status.retracted:
                 self.withheld += filter(None, [self._candidate(atom, place)])
 
@@ -81,13 +90,13 @@ class Selection:
         atom = self._atoms[place]
         if atom in self.served or (candidate := self._candidate(atom, place)) is None:
             return
-        status = self._standing.status(atom)
-        self.set_aside += not status.current or self._is_apart(atom)
-        if status.retracted or not status.mentions or (not status.plain and self._repeats(atom)):
+        status = self._view.status(atom)
+        self.set_aside += not status.current or self._is_self(atom)
+        if status.retracted or status.latest is None or (not status.plain and self._quotes_a_match(atom)):
             return
-        if self._is_apart(atom):
-            if status.current and len(self.own) < _SELF and self._matches(place) and self._is_in_the_running(place):
-                self.own.append(atom)
+        if self._is_self(atom):
+            if status.current and len(self.of_self) < _SELF and self._matches(place) and self._is_in_the_running(place):
+                self.of_self.append(atom)
         elif not self._guarded:
             self._serve(candidate, place)
         elif not (candidate.fault or atom in self._replaced or self._is_in_the_running(place)):
@@ -97,22 +106,22 @@ class Selection:
             if len(self.withheld) < WITHHELD:
                 self.withheld.append(candidate)
             if status.replaced:
-                self._bring(self._standing.head(atom), candidate, place, "replaces")
+                self._bring(self._view.head(atom), candidate, place, "replaces")
         else:
             self._bring(status.superseded_by, candidate, place, "supersedes")
             newer = [other for other in status.conflicts if self._is_later(other, atom)]
             if newer:
                 # A doubt about a turn or a lesser result is too often idle to be worth a place among the results.
                 is_minor = len(self.served) >= _MAJOR or bool(self._ranking.in_dialogue[place])
-                latest = max(newer, key=self._standing.takes_effect)
+                latest = max(newer, key=lambda other: self._view.takes_effect(other) or self._view.latest(other).moment)
                 self._bring(latest, candidate, place, "contradicts", close=is_minor)
             self._serve(candidate, place)
 
     def _candidate(self, atom: int, place: int) -> Candidate | None:
         """Return None for noise: what neither matches the query nor is reached from something that does."""
-        ranking, ledger = self._ranking, self._index.ledger
+        ranking = self._ranking
         reach = ranking.spread.via(place) if ranking.spread else None
-        if reach and not self._may_lead(reach.source):
+        if reach and not self._may_lead_to_others(reach.source):
             reach = None
         if not ((is_match := self._matches(place)) or reach):
             return None
@@ -122,7 +131,7 @@ class Selection:
             "L2": reach or shares.get(L2, 0) > _SLIGHT or (ranking.spread and ranking.spread.is_linked(atom)),
             "L3": L3 in shares and ranking.recall.vector is not None and shares[L3] > -_SLIGHT,
         }
-        via = reach and Via(ledger.atoms.ids[reach.source], reach.edge)
+        via = reach and Via(self._view.id(reach.source), reach.edge)
         sources = tuple(layer for layer, supported in supports.items() if supported)
         candidate = Candidate(atom, ranking.rows.item(place), self._scores[place], shares, sources, via)
         if ranking.recall.query.window and self._guarded and ranking.in_time(place) < 0.05:
@@ -135,19 +144,19 @@ class Selection:
         assert window is not None
         since, until = self._index.event[candidate.passage]
         is_far = since > window[1] + _CLEARLY_OUTSIDE or until < window[0] - _CLEARLY_OUTSIDE
-        said_later = self._index.ledger.atoms.moment[candidate.atom] > window[1]
+        said_later = self._index.days(np.array([candidate.passage])).item() > window[1]
         # The date of one sentence says nothing of the others in a text.
         is_clear = (
             is_far and until - since < _CLEARLY_OUTSIDE and len(sentences(self._index.text(candidate.passage))) == 1
         )
         if is_clear and any(self._ranking.in_time(place) > 0.5 for place in self.places):
             candidate.fault = "it is about another time than the one asked about"
-        elif is_far or said_later or self._index.ledger.kind(candidate.atom) is Kind.EPISODE:
+        elif is_far or said_later or self._view.kind(candidate.atom) is Kind.EPISODE:
             candidate.doubts.append("not from the time asked about")
 
     def _bring(self, atom: int | None, old: Candidate, place: int, edge: str, *, close: bool = False) -> None:
         """Serve an atom in the place of one that it succeeds; with `close`, only if it matches nearly as well."""
-        if atom is None or atom in self.served or not self._standing.status(atom).current or self._is_apart(atom):
+        if atom is None or atom in self.served or not self._view.status(atom).current or self._is_self(atom):
             return
         scores = self._scores
         best = max(self._places_of(atom), key=scores.__getitem__, default=None)
@@ -158,7 +167,7 @@ class Selection:
             return
         found = self._candidate(atom, best) if best is not None and self._matches(best) else None
         if found is None:
-            via = Via(self._index.ledger.atoms.ids[old.atom], edge)
+            via = Via(self._view.id(old.atom), edge)
             found = Candidate(atom, first, sources=("L2",), via=via)
         self._serve(replace(found, score=old.score, fault=None), place)
 
@@ -166,7 +175,7 @@ class Selection:
         self.served[candidate.atom] = candidate
         self.places.append(place)
         if self._is_in_the_running(place):
-            self._replaced.update(self._standing.status(candidate.atom).replaces)
+            self._replaced.update(self._view.status(candidate.atom).replaces)
 
     def _places_of(self, atom: int) -> range:
         # Candidates are in the order of their rows, and so of their atoms.
@@ -178,21 +187,18 @@ class Selection:
     def _is_matched(self, atom: int | None) -> bool:
         return atom is not None and any(map(self._matches, self._places_of(atom)))
 
-    def _may_lead(self, atom: int) -> bool:
-        return atom in self.served or (self._is_matched(atom) and not self._standing.is_retracted(atom))
+    def _may_lead_to_others(self, atom: int) -> bool:
+        return atom in self.served or (self._is_matched(atom) and not self._view.is_retracted(atom))
 
     def _is_in_the_running(self, place: int) -> bool:
         return not self.places or self._scores[place] >= self._scores[self.places[0]] - _IN_THE_RUNNING
 
-    def _is_apart(self, atom: int) -> bool:
-        return not self._with_self and self._index.ledger.kind(atom) is Kind.SELF
+    def _is_self(self, atom: int) -> bool:
+        return not self._with_self and self._view.kind(atom) is Kind.SELF
 
     def _is_later(self, one: int, other: int) -> bool:
-        return self._standing.status(one).mentions[-1].order > self._standing.status(other).mentions[-1].order
+        return self._view.status(one).mention.order > self._view.status(other).mention.order
 
-    def _repeats(self, atom: int) -> bool:
-        """Return whether sleep made this atom from the words of an episode that is a candidate itself."""
-        ledger = self._index.ledger
-        atom_id = ledger.atoms.ids[atom]
-        edges = (edge for edge in ledger.graph.touching(atom_id) if edge.relation == QUOTES and edge.source == atom_id)
-        return any(self._is_matched(ledger.find(edge.target)) for edge in edges)
+    def _quotes_a_match(self, atom: int) -> bool:
+        """Return whether the atom was derived from the words of an episode that is a candidate itself."""
+        return self._is_matched(self._view.source_of(atom))

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import numpy as np
 
+from cen_core.domain.arrays import Array
 from cen_core.language.tokens import name_terms
 from cen_core.retrieval.hybrid import Match, Recall, Signals
-from cen_core.state.columns import Array
 
 _SEEDS = 3
 _RARE = 24

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cen_core.domain.arrays import NONE, Array, Floats, Mask, Rows
 from cen_core.domain.clock import DAY
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import pattern
 from cen_core.retrieval.query import Query
-from cen_core.state.columns import NONE, Array, Floats, Mask, Rows, best
-from cen_core.state.index import Index, Trait
+from cen_core.state.index import Trait
+from cen_core.state.view import View
 
 Signals = dict[str, Array]
 """A value for each candidate, by the signal's name. One that would be 0 throughout may be left out."""
@@ -44,9 +45,10 @@ class Match:
 class Recall:
     """One query's match with any row of the index. The row `NONE` matches nothing."""
 
-    def __init__(self, index: Index, query: Query, vector: Floats | None, allowed: Mask | None, size: int) -> None:
+    def __init__(self, view: View, query: Query, vector: Floats | None, allowed: Mask | None, size: int) -> None:
         """Find `seeds`: of the `allowed` rows, the `size` best by each of words and meaning, best first."""
-        self.index, self.query, self.allowed = index, query, allowed
+        self.view, self.query, self.allowed = view, query, allowed
+        self.index = index = view.passages
         self.vector = None if index.vectors is None else vector
         self.postings = postings = index.words.find(query.terms)
         self.term_shares = postings.idf / (sum(postings.idf.tolist()) or 1)
@@ -57,10 +59,10 @@ class Recall:
 
         (worded,) = (self._bm25 > 0 if allowed is None else (self._bm25[:-1] > 0) & allowed).nonzero()
         lists = [(worded, self._bm25[worded]), self._search()]
-        found = [best(rows, scores, size) for rows, scores in lists]
+        found = [view.best(rows, scores, size) for rows, scores in lists]
         if query.window:
-            found += [best(rows, scores + 100 * self.timely(rows), size // 2) for rows, scores in lists]
-        self.is_full = any(len(rows) > size for rows, _ in lists)
+            found += [view.best(rows, scores + 100 * self.timely(rows), size // 2) for rows, scores in lists]
+        self.is_full = any(len(rows) > len(taken) >= size for (rows, _), taken in zip(lists, found, strict=False))
         seeds = distinct(*found)
         bm25, similarity = self._bm25[seeds], self._similarities(seeds)
         self._peak_bm25, self.peak_similarity = (max([0.0, *each.tolist()]) for each in (bm25, similarity))
@@ -86,7 +88,7 @@ class Recall:
         """Return 1 for what was said in the query's window, falling off after it: things are told after they happen."""
         assert self.query.window is not None
         since, until = self.query.window
-        moments = self.index.moments(rows)
+        moments = self.index.days(rows)
         lateness: Floats = np.maximum((moments - until) / _TOLD_WITHIN, (since - moments) / DAY)
         return np.where((since <= moments) & (moments < until), 1, _JUST_OUTSIDE * np.exp(-np.abs(lateness)))
 
@@ -100,10 +102,9 @@ class Recall:
 
     def by_speaker(self, rows: Rows) -> Floats:
         """Return how surely each row is the word of someone that the query is about, or a statement about them."""
-        ledger, words = self.index.ledger, self.index.words
-        speakers = ledger.atoms.speaker.at(self.index.atom.at(rows))
+        words, speakers = self.index.words, self.index.speakers(rows)
         own = sum((speakers == number) * sureness for number, sureness in self.query.speakers.items())
-        unattributed = speakers == ledger.speakers.find("user")
+        unattributed = speakers == self.view.speakers.get("user")
         if unattributed.any():
             unattributed &= np.isin(rows, words.find(self.query.speaker_terms).rows)
         surely: Floats = np.maximum(own, unattributed)

@@ -3,43 +3,38 @@
 import numpy as np
 
 from cen_core.domain.atom import Kind
-from cen_core.domain.replies import Retrieved, Verdict
+from cen_core.domain.clock import wall_date
+from cen_core.domain.pacing import paced
+from cen_core.domain.replies import Bar, Listing, Retrieved, Verdict
 from cen_core.retrieval.guard import WITHHELD
 from cen_core.retrieval.query import Query
 from cen_core.retrieval.request import Request
-from cen_core.retrieval.results import Candidate, result
-from cen_core.state.index import Index
-from cen_core.state.standing import Standing
+from cen_core.retrieval.results import listed
+from cen_core.state.filters import Filters
+from cen_core.state.view import View
+
+_BARS = 60
 
 
-def listing(index: Index, query: Query, request: Request) -> Retrieved:
+async def listing(view: View, query: Query, request: Request) -> Retrieved:
     """Return what passes the filters and was said in the query's window: the latest first, or as a timeline."""
-    ledger, mentions = index.ledger, index.ledger.mentions
-    passing = request.filters.mentions(ledger)
-    if request.filters.kind is not Kind.SELF:
-        passing &= ~ledger.of_kind(Kind.SELF)[mentions.atom.values]
-    if query.window:
-        since, until = query.window
-        about = np.zeros(len(ledger.atoms), bool)
-        about[index.atom[(index.event[:, 0] >= since) & (index.event[:, 1] <= until)]] = True
-        passing &= (mentions.moment.values >= since) & (mentions.moment.values < until) | about[mentions.atom.values]
-    rows = np.flatnonzero(passing)
-    timeline = mentions.atom[rows[np.argsort(mentions.moment[rows], kind="stable")]]
-    standing, end = Standing(ledger, request.filters.as_of, request.now), request.offset + request.top_k
+    index, window, end = view.passages, query.window, request.offset + request.top_k
+    about = index.atom[(index.event[:, 0] >= window[0]) & (index.event[:, 1] <= window[1])] if window else None
+    timeline = view.history.timeline(request.filters, window, about)
     served: dict[int, None] = {}
     withheld: dict[int, None] = {}
-    for atom in map(int, timeline if request.order == "time" else timeline[::-1]):
+    async for atom in paced(map(int, timeline if request.order == "time" else timeline[::-1])):
         if len(served) > end:
             break
-        status = standing.status(atom)
-        if status.current or not (request.guard or status.retracted):
+        status = view.status(atom)
+        if status.latest is None or status.retracted or view.kind(atom) is Kind.SELF is not request.filters.kind:
+            continue
+        if status.current or not request.guard:
             served[atom] = None
-        elif not status.retracted and len(served) >= request.offset:
+        elif len(served) >= request.offset:
             withheld[atom] = None
-    results = [
-        result(index, standing, Candidate(atom, int(index.first[atom])), guarded=request.guard)
-        for atom in [*list(served)[request.offset : end], *list(withheld)[:WITHHELD]]
-    ]
+    shown = [*list(served)[request.offset : end], *list(withheld)[:WITHHELD]]
+    results = [listed(view, atom, guarded=request.guard) for atom in shown if view.status(atom).latest]
     return Retrieved(
         answerable=float(len(served) > request.offset),
         results=[each for each in results if each.verdict is not Verdict.ERROR],
@@ -47,3 +42,14 @@ def listing(index: Index, query: Query, request: Request) -> Retrieved:
         next_offset=end if len(served) > end else None,
         timings={},
     )
+
+
+def everything(view: View, kind: Kind | None, until: float | None, offset: int, limit: int) -> Listing:
+    """Return a page of memories up to a time in wall seconds, outdated and retracted ones too, the latest first."""
+    rows, days = view.history.newest_first(Filters(kind=kind))
+    bars = []
+    if len(rows):
+        counts, ends = np.histogram(days, _BARS, (days.min(), max(days.max(), days.min() + _BARS)))
+        bars = [Bar(wall_date(ends[n]), wall_date(ends[n + 1]), count) for n, count in enumerate(counts.tolist())]
+    rows = rows if until is None else rows[days <= until]
+    return Listing(memories=[listed(view, row) for row in rows[offset:][:limit].tolist()], total=len(rows), bars=bars)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cen_core.domain.arrays import Floats
 from cen_core.retrieval.hybrid import Match, Recall, Signals
-from cen_core.state.columns import Floats
 
 BLOCK = 3
 

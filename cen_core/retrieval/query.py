@@ -2,14 +2,15 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from cen_core.domain.clock import wall_seconds
 from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
 from cen_core.language.times import find_times
 from cen_core.language.tokens import pattern, terms
-from cen_core.state.columns import Names
 
 _MOST_TERMS = 128
 _MOST_PARTS = 3
@@ -28,6 +29,7 @@ class Query:
     """Those whom it is about, by number, each with how surely."""
     speaker_terms: list[str]
     window: tuple[float, float] | None
+    """The days that it asks about, in wall seconds."""
     only_time: bool
     """Whether it asks what was said at some time, and nothing more."""
 
@@ -39,7 +41,7 @@ class Query:
         return cue.search(self.text) is not None
 
 
-def parse(text: str, now: datetime, speakers: Names) -> Query:
+def parse(text: str, now: datetime, speakers: Mapping[str, int]) -> Query:
     """Return the query that `text` makes in a vault with these speakers. Relative times count from `now`."""
     whole = _parse(text, now, speakers)
     pieces = [sentences(piece) for piece in Cue.SECOND_QUESTION.split(text)]
@@ -55,13 +57,13 @@ def parse(text: str, now: datetime, speakers: Names) -> Query:
     return replace(whole, parts=parts, window=window, only_time=whole.only_time and window is not None)
 
 
-def _parse(text: str, now: datetime, speakers: Names) -> Query:
+def _parse(text: str, now: datetime, speakers: Mapping[str, int]) -> Query:
     phrases = find_times(text, now)
     window = None
     if phrases:
         window = (
-            min(each.since.timestamp() if each.since else -math.inf for each in phrases),
-            max(each.until.timestamp() if each.until else math.inf for each in phrases),
+            min(wall_seconds(each.since) if each.since else -math.inf for each in phrases),
+            max(wall_seconds(each.until) if each.until else math.inf for each in phrases),
         )
     timeless = wording = text
     for phrase in reversed(phrases):
@@ -78,7 +80,7 @@ def _parse(text: str, now: datetime, speakers: Names) -> Query:
         terms=_distinct(wording),
         parts=[],
         speakers=dict.fromkeys(named, 1.0) or _addressed(text, speakers),
-        speaker_terms=[term for number in named for term in terms(speakers.names[number])],
+        speaker_terms=[term for name, number in speakers.items() if number in named for term in terms(name)],
         window=window,
         only_time=bool(phrases) and not terms(Cue.RECALLING.remove(timeless)),
     )
@@ -88,10 +90,10 @@ def _distinct(text: str) -> list[str]:
     return list(dict.fromkeys(terms(text)))[:_MOST_TERMS]
 
 
-def _named(text: str, speakers: Names) -> dict[int, re.Pattern[str]]:
+def _named(text: str, speakers: Mapping[str, int]) -> dict[int, re.Pattern[str]]:
     """Return the speakers that the text names, in full or by first name, each with the pattern that found it."""
     folded, named = text.casefold(), {}
-    for number, name in enumerate(speakers.names):
+    for name, number in speakers.items():
         first = name.split()[0]
         if first in folded and name not in ("user", "assistant") and (len(first) > 1 or not first.isascii()):
             # A name that is also a common word, such as Will, counts only with its capital.
@@ -108,9 +110,9 @@ def _without(text: str, named: dict[int, re.Pattern[str]]) -> str:
     return pattern(r"\s+").sub(" ", text).strip()
 
 
-def _addressed(text: str, speakers: Names) -> dict[int, float]:
+def _addressed(text: str, speakers: Mapping[str, int]) -> dict[int, float]:
     """Between a user and an assistant, "I" and "you" hint at whose turn holds the answer."""
-    user, assistant = speakers.find("user"), speakers.find("assistant")
+    user, assistant = speakers.get("user"), speakers.get("assistant")
     mine, yours = Cue.FIRST_PERSON.search(text), Cue.SECOND_PERSON.search(text)
     if user is None or assistant is None or bool(mine) == bool(yours):
         return {}

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from cen_core.domain.arrays import NONE, Floats, Mask, Rows
 from cen_core.retrieval import hybrid, quantum
 from cen_core.retrieval.amplify import Spread
 from cen_core.retrieval.hybrid import Match, Recall, Signals, distinct
 from cen_core.retrieval.query import Query
-from cen_core.state.columns import NONE, Floats, Mask, Rows
-from cen_core.state.index import Index
+from cen_core.state.view import View
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 POOL = 50
@@ -104,13 +104,13 @@ class Ranking:
         """Return the places in `rows` of each atom's best passage, the best first and, of equals, the latest."""
         index = self.recall.index
         places = np.lexsort((-index.moments(self.rows), -self.scores))
-        if len(index) == len(index.ledger.atoms):
+        if len(index) == len(index.first) - 1:
             return places
         return places[np.sort(np.unique(index.atom[self.rows[places]], return_index=True)[1])]
 
 
 def rank(
-    index: Index,
+    view: View,
     query: Query,
     vectors: Floats | None,
     *,
@@ -126,13 +126,13 @@ def rank(
     `vectors` are those of the query's `topics`.
     """
     weights, stopwatch = weights or shipped_weights(), stopwatch or Stopwatch()
-    recall = Recall(index, query, None if vectors is None else vectors[0], allowed, pool)
+    index, recall = view.passages, Recall(view, query, None if vectors is None else vectors[0], allowed, pool)
     stopwatch.lap(L1)
     of_parts: dict[int, float] = {}
     if refine:
         for number, part in enumerate(query.parts, 1):
             own = None if vectors is None else vectors[number:]
-            _note_best(of_parts, rank(index, part, own, allowed=allowed, amplify=amplify, weights=weights))
+            _note_best(of_parts, rank(view, part, own, allowed=allowed, amplify=amplify, weights=weights))
         stopwatch.lap(L3)
     spread, reached = None, []
     if amplify and len(recall.seeds):
@@ -145,8 +145,8 @@ def rank(
     if not len(rows):
         return ranking
     ranking.add(L1, hybrid.signals(recall, match))
-    if strengths := index.ledger.strengths:
-        known = (strengths.get(index.ledger.atoms.ids[atom]) for atom in index.atom[rows].tolist())
+    if view.has_strengths:
+        known = (view.strength(view.id(atom)) for atom in index.atom[rows].tolist())
         ranking.credit(L1, _STRENGTH * np.array([each.value if each else 0 for each in known]))
     stopwatch.lap(L1)
     if spread:

@@ -1,7 +1,7 @@
 """What a caller asks of a retrieval."""
 
-import time
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from cen_core.state.filters import Filters
@@ -14,7 +14,8 @@ class Request:
     query: str = ""
     top_k: int = 5
     filters: Filters = field(default_factory=Filters)
-    now: float = field(default_factory=time.time)
+    now: datetime
+    """What the query's relative times count from, in the zone of whoever asks."""
     order: Order = "relevance"
     offset: int = 0
     deep: bool = False

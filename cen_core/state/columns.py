@@ -1,41 +1,24 @@
 """Growable arrays. A million memories as Python objects would take gigabytes, and minutes to load."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
-Array = NDArray[Any]
-Rows = NDArray[np.integer[Any]]
-Floats = NDArray[np.floating[Any]]
-Mask = NDArray[np.bool_]
-
-NONE = -1
+from cen_core.domain.arrays import NONE, Array, Rows
 
 _NAMES_A_LINE = 10_000
 
 
-def best(rows: Rows, scores: Array, count: int) -> Rows:
-    """Return the `count` rows with the highest scores, in no order."""
-    return rows if len(rows) <= count else rows[scores.argpartition(-count)[-count:]]
-
-
-def ranked(rows: Rows, scores: Array, count: int) -> list[int]:
-    """Return the `count` rows with the highest scores, the best first."""
-    places = best(np.arange(len(rows)), scores, count)
-    ordered: list[int] = rows[places[np.argsort(-scores[places], kind="stable")]].tolist()
-    return ordered
-
-
-class Stored:
+class Saved:
     """Something that a snapshot holds, as the `Bytes` and `Column`s among its attributes, at any depth."""
 
-    def walk(self, name: str) -> Iterator[tuple[str, "Stored"]]:
+    def walk(self, name: str) -> Iterator[tuple[str, "Saved"]]:
         """Yield the parts and then the whole, each with a name of its own."""
         for attribute, part in vars(self).items():
-            if isinstance(part, Stored):
+            if isinstance(part, Saved):
                 yield from part.walk(f"{name}.{attribute}")
         yield name, self
 
@@ -46,7 +29,7 @@ class Stored:
         """Once the parts are loaded, derive whatever is kept outside them."""
 
 
-class Bytes(Stored):
+class Bytes(Saved):
     """A run of bytes. The system's allocator can grow it without a copy."""
 
     def __init__(self) -> None:
@@ -60,7 +43,7 @@ class Bytes(Stored):
         self.data = bytearray(size)
 
 
-class Column(Stored):
+class Column(Saved):
     """An array that grows at its end in constant amortised time. `at` gives `none` for the row `NONE`."""
 
     def __init__(self, dtype: DTypeLike, *width: int, none: float = 0) -> None:
@@ -118,7 +101,7 @@ class Column(Stored):
         self.values = self._room[: len(self.values)]
 
 
-class Blobs(Stored):
+class Blobs(Saved):
     """Byte strings, packed end to end."""
 
     def __init__(self) -> None:
@@ -129,50 +112,81 @@ class Blobs(Stored):
         return len(self._ends)
 
     def __getitem__(self, row: int) -> bytes:
-        return bytes(self._bytes.data[self._ends[row - 1] if row else 0 : self._ends[row]])
+        return bytes(self._bytes.data[self._span(row)])
 
     def append(self, blob: bytes) -> None:
         self._bytes.data += blob
         self._ends.append(len(self._bytes.data))
 
+    def blank(self, row: int) -> None:
+        """Overwrite a blob with zeros."""
+        span = self._span(row)
+        self._bytes.data[span] = bytes(span.stop - span.start)
 
-class Names(Stored):
-    """Numbers distinct strings from 0, in the order in which they are first seen."""
+    def holding(self, part: bytes) -> list[int]:
+        """Return the rows in which these bytes start."""
+        starts, start = [], -1
+        while (start := self._bytes.data.find(part, start + 1)) >= 0:
+            starts.append(start)
+        return sorted(set(self._ends.values.searchsorted(starts, "right").tolist()))
+
+    def _span(self, row: int) -> slice:
+        return slice(self._ends.values.item(row - 1) if row else 0, self._ends.values.item(row))
+
+
+class Names(Saved):
+    """Numbers distinct strings from 0, in the order in which they are first seen. No number is given twice."""
 
     def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-        self.names: list[str] = []
+        self.numbers: dict[str, int] = {}
+        self._names: list[str | None] = []
         self._packed = Bytes()
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self.numbers)
+
+    def __getitem__(self, number: int) -> str | None:
+        return None if number == NONE else self._names[number]
 
     def find(self, name: str) -> int | None:
-        return self._numbers.get(name)
+        return self.numbers.get(name)
 
     def add(self, name: str | None) -> int:
         """Return the string's number, or `NONE` for None."""
         if name is None:
             return NONE
-        number = self._numbers.setdefault(name, len(self.names))
-        if number == len(self.names):
-            self.names.append(name)
+        number = self.numbers.setdefault(name, len(self._names))
+        if number == len(self._names):
+            self._names.append(name)
         return number
 
+    def remove(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            if (name := self[number]) is not None:
+                del self.numbers[name]
+                self._names[number] = None
+
+    def remove_unused(self, numbers: Array, used: Array) -> None:
+        """Remove those of `numbers` that are not among the `used`."""
+        self.remove(np.setdiff1d(numbers, used[np.isin(used, numbers)]).tolist())
+
     def pack(self) -> None:
-        self._packed = Bytes()
-        for start in range(0, len(self.names), _NAMES_A_LINE):
-            line = json.dumps(self.names[start : start + _NAMES_A_LINE], ensure_ascii=False)
+        self._packed.data = bytearray()
+        for start in range(0, len(self._names), _NAMES_A_LINE):
+            line = json.dumps(self._names[start : start + _NAMES_A_LINE], ensure_ascii=False)
             self._packed.data += f"{line}\n".encode()
 
     def unpack(self) -> None:
-        self.names = [name for line in self._packed.data.splitlines() for name in json.loads(line)]
-        self._packed = Bytes()
-        self._numbers = {name: number for number, name in enumerate(self.names)}
+        self._names = [name for line in self._packed.data.splitlines() for name in json.loads(line)]
+        self._packed.data = bytearray()
+        self.numbers = {name: number for number, name in enumerate(self._names) if name is not None}
 
 
-class Ids(Stored):
-    """Numbers ASCII ids of up to `width` characters. The older ones are found by bisection, and need no dictionary."""
+class Ids(Saved):
+    """Numbers ASCII ids of up to `width` characters. The older ones are found by bisection, and need no dictionary.
+
+    An id that is added again is found in its latest row. The empty id is never found.
+    """
 
     def __init__(self, width: int) -> None:
         self._ids = Column(f"S{width}")
@@ -186,24 +200,35 @@ class Ids(Stored):
         name: str = self._ids.values.item(row).decode()
         return name
 
+    def at(self, rows: Rows) -> Array:
+        return self._ids.at(rows)
+
     def find(self, key: str) -> int | None:
         if (row := self._recent.get(key)) is not None or not len(self._order):
-            return row
+            return row if key else None
         wanted, ids = key.encode(), self._ids[: len(self._order)]
-        if len(wanted) > ids.itemsize:
+        if not 0 < len(wanted) <= ids.itemsize:
             return None
-        place = ids.searchsorted(np.array(wanted, ids.dtype), sorter=self._order.values)
-        return int(self._order[place]) if place < len(ids) and ids[self._order[place]] == wanted else None
+        row = self._order.values.item(ids.searchsorted(np.array(wanted, ids.dtype), "right", self._order.values) - 1)
+        return row if ids.item(row) == wanted else None
 
     def add(self, key: str) -> int:
-        """Return the row of an id that is not yet there."""
         self._recent[key] = row = len(self._ids)
         self._ids.append(key)
-        if len(self._recent) > max(50_000, row // 4):
+        if row - len(self._order) > 50_000:
             self.pack()
         return row
 
+    def blank(self, rows: Rows) -> None:
+        self.pack()
+        self._ids[rows] = b""
+        order = self._order.values
+        blanked = np.isin(order, rows)
+        self._order.replace(np.concatenate([order[blanked], order[~blanked]]))
+
     def pack(self) -> None:
-        if self._recent:
-            self._order.replace(self._ids.values.argsort())
+        if (known := len(self._order)) < len(self._ids):
+            recent = known + self._ids[known:].argsort(kind="stable")
+            places = self._ids[:known].searchsorted(self._ids[recent], "right", self._order.values)
+            self._order.replace(np.insert(self._order.values, places, recent))
             self._recent = {}

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cen_core.domain.arrays import NONE, Array, Mask
 from cen_core.domain.atom import Kind, person
+from cen_core.domain.clock import Bound
 from cen_core.language.tokens import fold
-from cen_core.state.columns import Array, Mask, Names
+from cen_core.state.columns import Names
 from cen_core.state.ledger import Ledger
 
 
@@ -19,9 +21,9 @@ class Filters:
     kind: Kind | None = None
     speaker: str | None = None
     session: str | None = None
-    since: float | None = None
-    until: float | None = None
-    as_of: float | None = None
+    since: Bound | None = None
+    until: Bound | None = None
+    as_of: Bound | None = None
 
     def __bool__(self) -> bool:
         others = self.kind, self.speaker, self.session, self.since, self.until, self.as_of
@@ -30,7 +32,9 @@ class Filters:
     def mentions(self, ledger: Ledger) -> Mask:
         """Return which mentions pass."""
         mentions = ledger.mentions
-        passing = np.ones(len(mentions), bool)
+        passing: Mask = mentions.atom.values != NONE
+        if not passing.any():
+            return passing
         for tag in self.tags:
             tagged = np.zeros(len(mentions), bool)
             tagged[mentions.tagged[_is(mentions.tagged[:, 1], ledger.tags, fold(tag)), 0]] = True
@@ -42,10 +46,10 @@ class Filters:
         if self.session is not None:
             passing &= _is(mentions.session.values, ledger.sessions.names, self.session)
         if self.since is not None:
-            passing &= mentions.moment.values >= self.since
+            passing &= self.since.distance(mentions.moment.values, mentions.offset.values) >= 0
         for end in (self.until, self.as_of):
             if end is not None:
-                passing &= mentions.moment.values <= end
+                passing &= end.distance(mentions.moment.values, mentions.offset.values) <= 0
         return passing
 
     def atoms(self, ledger: Ledger) -> Mask:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cen_core.domain.records import Link
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Edge:
     """Its confidence is that of at least one observation being right: 1 - prod(1 - c)."""
 
@@ -15,9 +15,18 @@ class Edge:
     target: str
     relation: str
     confidence: float = 0.0
-    count: int = 0
     clock: int = 0
     """That of its latest observation."""
+    links: list[Link] = field(default_factory=list, repr=False)
+
+    @property
+    def count(self) -> int:
+        return len(self.links)
+
+    def observe(self, link: Link) -> None:
+        self.confidence = 1 - (1 - self.confidence) * (1 - link.confidence)
+        self.clock = max(self.clock, link.clock)
+        self.links.append(link)
 
     def other(self, atom_id: str) -> str:
         return self.target if atom_id == self.source else self.source
@@ -42,9 +51,21 @@ class Graph:
             edge = self._edges[key] = Edge(*key)
             for end in {link.source, link.target}:
                 self._touching[end].append(edge)
-        edge.confidence = 1 - (1 - edge.confidence) * (1 - link.confidence)
-        edge.count += 1
-        edge.clock = max(edge.clock, link.clock)
+        edge.observe(link)
+
+    def remove(self, link: Link) -> None:
+        key = link.source, link.target, link.relation
+        edge = self._edges[key]
+        rest = [each for each in edge.links if each is not link]
+        edge.confidence, edge.clock, edge.links = 0.0, 0, []
+        for each in rest:
+            edge.observe(each)
+        if not rest:
+            del self._edges[key]
+            for end in {link.source, link.target}:
+                self._touching[end].remove(edge)
+                if not self._touching[end]:
+                    del self._touching[end]
 
     def edge(self, source: str, target: str, relation: str) -> Edge | None:
         return self._edges.get((source, target, relation))

@@ -1,142 +1,115 @@
-"""What a vault's log holds, arranged for look-up. It only grows; an erasure or an undo builds a new one."""
+"""What a vault's log holds, arranged for look-up. Records are added in the log's order, and removed where they are."""
 
+import json
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import replace
+from datetime import tzinfo
+from typing import NamedTuple
 
 import numpy as np
 
-from cen_core.domain.atom import Atom, Kind, Mention, Origin, person
-from cen_core.domain.errors import InputError
-from cen_core.domain.records import (
-    Judgement,
-    Link,
-    Record,
-    Reflection,
-    Retraction,
-    Review,
-    Strength,
-    Tombstone,
-    decode,
-    encode,
-)
+from cen_core.domain.arrays import NONE, Mask, Rows
+from cen_core.domain.atom import Atom, Kind, Mention, person
+from cen_core.domain.clock import to_datetime, utc_offset
+from cen_core.domain.records import Judgement, Pin, Record, Retraction, Review, decode, encode, generation
 from cen_core.language.tokens import fold
-from cen_core.state.columns import NONE, Array, Blobs, Column, Ids, Names, Stored
-from cen_core.state.graph import Graph
+from cen_core.state.columns import Names, Saved
+from cen_core.state.conversations import Sessions
+from cen_core.state.marks import Marks
+from cen_core.state.tables import KINDS, NEVER_JUDGED, NO_KIND, ORIGINS, Atoms, Fate, Mentions
 
-KINDS = tuple(Kind)
-ORIGINS = tuple(Origin)
-
-_CACHED_MENTIONS = 4096
-
-
-class Atoms(Stored):
-    """A row for each atom, in order of arrival. Moment and session are those of its latest mention."""
-
-    def __init__(self) -> None:
-        self.ids = Ids(19)
-        self.kind = Column(np.uint8)
-        self.speaker = Column(np.int32)
-        self.first = Column(np.int32)
-        """The mention that arrived first."""
-        self.last = Column(np.int32)
-        """The mention that arrived last, from which `Mentions.sibling` leads to all others."""
-        self.latest = Column(np.int32)
-        self.moment = Column(np.float64)
-        self.session = Column(np.int32)
-        self.before = Column(np.int32, none=NONE)
-        """The turn that it follows. These two columns are the `follows` edges."""
-        self.after = Column(np.int32, none=NONE)
-
-    def __len__(self) -> int:
-        return len(self.ids)
+_CACHED = 4096
 
 
-class Mentions(Stored):
-    """A row for each mention, in order of arrival."""
+class Judged(NamedTuple):
+    """A judgement on one of an atom's mentions, and whether that is its `new` side."""
 
-    def __init__(self) -> None:
-        self.ids = Ids(24)
-        self.payload = Blobs()
-        self.clock = Column(np.int64)
-        self.atom = Column(np.int32)
-        self.sibling = Column(np.int32)
-        self.moment = Column(np.float64)
-        self.expires = Column(np.float64)
-        self.session = Column(np.int32)
-        self.about = Column(np.int32)
-        self.origin = Column(np.uint8)
-        self.horizon = Column(np.int64)
-        """The highest clock up to here. A review from before it was made on a device that lacked some of these rows."""
-        self.reviewed = Column(np.bool_)
-        """Whether the judge is done with it, or has no business with it."""
-        self.tagged = Column(np.int32, 2)
-        """(mention, tag) pairs."""
-
-    def __len__(self) -> int:
-        return len(self.ids)
+    judgement: Judgement
+    mention: int
+    is_new: bool
 
 
-class Sessions(Stored):
-    def __init__(self) -> None:
-        self.names = Names()
-        self.last_turn = Column(np.int32)
-        self.last_clock = Column(np.int64)
+class Removal(NamedTuple):
+    """The atoms that went, and those that stay but have lost a mention."""
+
+    gone: Rows
+    changed: Rows
 
 
-class Ledger(Stored):
-    """Atoms and mentions as columns, and the far fewer other records as objects, keyed by the ids that they name.
+class Ledger(Saved):
+    """Atoms and mentions as columns, and the marks on them. `zone` is that of the mentions that name none."""
 
-    Those may arrive before what they name, so they are joined to it only when they are read.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, zone: tzinfo) -> None:
         self.atoms = Atoms()
         self.mentions = Mentions()
+        self.marks = Marks()
         self.sessions = Sessions()
         self.speakers = Names()
         self.tags = Names()
         self.abouts = Names()
         self.batches = Names()
-        self.graph = Graph()
-        self.judgements: defaultdict[str, list[Judgement]] = defaultdict(list)
-        """By each of the two mentions."""
-        self.retractions: defaultdict[str, list[Retraction]] = defaultdict(list)
-        self.reflections: list[Reflection] = []
-        self.strengths: dict[str, Strength] = {}
-        self.tombstones: set[str] = set()
-        self._early_reviews: set[str] = set()
-        self._others = Blobs()
-        self._other_clocks = Column(np.int64)
+        self.undone = Names()
+        self.judged: dict[int, list[Judged]] = {}
+        self.touched: set[int] = set()
+        """The atoms whose place or standing may have changed since `succession` last looked."""
+        self.version = 0
+        self._zone = zone
         self._decoded: dict[int, Mention] = {}
+        self._sayings: dict[int, Rows] = {}
 
-    def add(self, record: Record) -> None:
-        self.batches.add(record.batch)
+    def add(self, position: int, record: Record) -> None:
+        """Add any record but an undo."""
+        self.version += 1
+        batch = self.batches.add(record.batch)
+        counts = record.batch is None or self.undone.find(record.batch) is None
         if isinstance(record, Mention):
-            self._add_mention(record)
+            self._add_record(position, batch, record, counts=counts)
         elif isinstance(record, Review) and (row := self.mentions.ids.find(record.mention)) is not None:
-            self.mentions.reviewed[row] |= (record.horizon or record.clock) >= self.mentions.horizon[row]
+            if (record.horizon or record.clock) >= self.mentions.highest_clock[row]:
+                self.mentions.reviewed[row] = max(self.mentions.reviewed[row], generation(record.model))
         else:
-            self._others.append(encode(record))
-            self._other_clocks.append(record.clock)
-            self._file(record)
+            self.marks.add(position, batch, record, counts=counts)
+            if counts:
+                self._join(record)
+
+    def erase(self, positions: Rows) -> Removal:
+        """Remove the records at these positions, and every trace of their texts."""
+        rows = np.flatnonzero(np.isin(self.mentions.position.values, positions))
+        removal = self._remove(rows, np.isin(self.marks.position.values, positions), Fate.GONE)
+        for row in rows.tolist():
+            self.mentions.payload.blank(row)
+        return removal
+
+    def undo(self, name: str) -> Removal:
+        """Remove the records of a batch, or one mention."""
+        self.undone.add(name)
+        mentions, batch, named = self.mentions, self.batches.add(name), self.mentions.ids.find(name)
+        taken = mentions.batch.values == batch
+        if named is not None:
+            taken[named] = True
+        rows = np.flatnonzero(taken & (mentions.fate.values != Fate.GONE))
+        return self._remove(rows, self.marks.batch.values == batch, Fate.VOID)
 
     def find(self, atom_id: str) -> int | None:
         return self.atoms.ids.find(atom_id)
 
-    def require(self, atom_id: str, argument: str) -> int:
-        """Return the row of an id that a caller gave; raise InputError, naming the argument, if there is none."""
-        if (row := self.find(atom_id.strip().lower())) is None:
-            shown = atom_id if atom_id.startswith("at_") else "with that id"
-            raise InputError(f"`{argument}`: this vault has no memory {shown}. Use an id from a result.")
-        return row
+    def find_mention(self, mention_id: str) -> int | None:
+        """Return the row of a mention that counts."""
+        row = self.mentions.ids.find(mention_id)
+        return None if row is None or self.mentions.atom.values.item(row) == NONE else row
 
-    def atom(self, row: int) -> Atom:
-        return self.latest(row).atom
+    def atom_of(self, mention_id: str) -> int | None:
+        row = self.find_mention(mention_id)
+        return None if row is None else int(self.mentions.atom.values.item(row))
 
     def kind(self, row: int) -> Kind:
         kind: Kind = KINDS[self.atoms.kind.values.item(row)]
         return kind
+
+    def of_kind(self, *kinds: Kind) -> Mask:
+        """Return a mask over the atoms."""
+        mask: Mask = np.logical_or.reduce([self.atoms.kind.values == KINDS.index(kind) for kind in kinds])
+        return mask
 
     def latest(self, row: int) -> Mention:
         """Return the latest mention of the atom in this row."""
@@ -144,133 +117,222 @@ class Ledger(Stored):
 
     def mention(self, row: int) -> Mention:
         if (mention := self._decoded.get(row)) is None:
-            record = decode(self.mentions.payload[row], int(self.mentions.clock[row]))
+            assert row != NONE, "the atom was removed"
+            record = decode(self.mentions.payload[row], self.mentions.clock.values.item(row))
             assert isinstance(record, Mention)
             mention = self._cache(row, record)
         return mention
 
-    def mentions_of(self, row: int) -> list[Mention]:
-        """Return the mentions of the atom in this row, the earliest first."""
-        mentions = list(map(self.mention, self._mention_rows(row)))
-        return sorted(mentions, key=lambda mention: mention.order) if len(mentions) > 1 else mentions
+    def sayings(self, atom: int) -> Rows:
+        """Return the rows of an atom's mentions, the earliest first."""
+        mentions, row = self.mentions, self.atoms.last.values.item(atom)
+        if row == self.atoms.first.values.item(atom):
+            return np.array([] if row == NONE else [row], int)
+        if atom not in self._sayings:
+            found = []
+            while row != NONE:
+                found.append(row)
+                row = mentions.sibling.values.item(row)
+            rows = np.array(found)
+            if len(self._sayings) >= _CACHED:
+                self._sayings.clear()
+            self._sayings[atom] = rows[np.lexsort((mentions.ids.at(rows), mentions.clock[rows], mentions.moment[rows]))]
+        return self._sayings[atom]
 
-    def atom_of(self, mention_id: str) -> int | None:
-        row = self.mentions.ids.find(mention_id)
-        return None if row is None else int(self.mentions.atom[row])
-
-    def all_judgements(self) -> list[Judgement]:
-        return [each for mention, judgements in self.judgements.items() for each in judgements if each.new == mention]
-
-    def of_kind(self, *kinds: Kind) -> Array:
-        """Return a mask over the atoms."""
-        mask: Array = np.logical_or.reduce([self.atoms.kind.values == KINDS.index(kind) for kind in kinds])
-        return mask
+    def saying(self, text: str) -> list[int]:
+        """Return the rows of all mentions with just this text that the log holds, whether or not they count."""
+        rows = self.mentions.payload.holding(f",{json.dumps(text, ensure_ascii=False)}]".encode())
+        return [row for row in rows if self.mention(row).atom.content == text]
 
     def unpack(self) -> None:
-        for row in range(len(self._others)):
-            self._file(decode(self._others[row], int(self._other_clocks[row])))
+        for mention in self.marks.judgements:
+            if (row := self.find_mention(mention)) is not None:
+                self._join_mention(row)
 
     def _cache(self, row: int, mention: Mention) -> Mention:
-        if len(self._decoded) >= _CACHED_MENTIONS:
+        if len(self._decoded) >= _CACHED:
             self._decoded.clear()
         return self._decoded.setdefault(row, mention)
 
-    def _mention_rows(self, atom: int) -> Iterator[int]:
-        row = self.atoms.last.values.item(atom)
-        while row != NONE:
-            yield row
-            row = self.mentions.sibling.values.item(row)
+    def _join(self, record: Record) -> None:
+        if isinstance(record, Judgement):
+            for mention in {record.new, record.old}:
+                if (row := self.find_mention(mention)) is not None:
+                    atom = self.mentions.atom.values.item(row)
+                    self.judged.setdefault(atom, []).append(Judged(record, row, mention == record.new))
+        self.touched.update(self._borne_on(record))
 
-    def _file(self, record: Record) -> None:
-        match record:
-            case Judgement():
-                self.judgements[record.new].append(record)
-                self.judgements[record.old].append(record)
-            case Link():
-                self.graph.add(record)
-            case Retraction():
-                self.retractions[record.atom].append(record)
-            case Reflection():
-                self.reflections.append(record)
-            case Tombstone():
-                self.tombstones.update(record.mentions)
-            case Review():
-                self._early_reviews.add(record.mention)
-            case Strength():
-                known = self.strengths.get(record.atom, record)
-                self.strengths[record.atom] = max(known, record, key=lambda each: (each.clock, each.value))
+    def _join_mention(self, row: int) -> None:
+        mention = self.mentions.ids[row]
+        for judgement in self.marks.judgements.get(mention, ()):
+            entry = Judged(judgement, row, mention == judgement.new)
+            self.judged.setdefault(self.mentions.atom.values.item(row), []).append(entry)
 
-    def _add_mention(self, mention: Mention) -> None:
-        mentions, atoms = self.mentions, self.atoms
-        if mention.id in self.tombstones:
-            return
-        if (row := mentions.ids.find(mention.id)) is not None:
-            # Two writers recorded the same saying. Every device must settle on the same copy.
-            if mention.clock < mentions.clock[row]:
-                mentions.clock[row] = mention.clock
-                self._decoded.pop(row, None)
-            return
-        row = mentions.ids.add(mention.id)
-        self._cache(row, mention)  # The index is about to read it.
-        atom = self.find(mention.atom.id)
-        if atom is None:
-            atom = self._add_atom(mention.atom, row)
-        session = self._add_session(mention)
+    def _borne_on(self, record: Record) -> list[int]:
+        """Return the atoms whose standing a record can change."""
+        rows = [self.find(record.atom)] if isinstance(record, Retraction | Pin) else []
+        rows += map(self.atom_of, (record.new, record.old) if isinstance(record, Judgement) else ())
+        return [row for row in rows if row is not None]
+
+    def _add_record(self, position: int, batch: int, mention: Mention, *, counts: bool) -> None:
+        mentions, row = self.mentions, len(self.mentions)
+        if mention.offset is None:
+            if (mention.source, mention.atom.kind) == ("page", Kind.SELF):
+                mentions.pin_copies.append(row)
+            offset = utc_offset(to_datetime(mention.moment, self._zone))
+            mention = replace(mention, offset=offset, zone=str(self._zone))
+        known = mentions.ids.find(mention.id)
+        fate = Fate.COUNTS if known is None or mentions.atom[known] == NONE else Fate.COPY
+        if not counts or mention.id in self.marks.tombstones or self.undone.find(mention.id) is not None:
+            fate = Fate.VOID
+        reviews = [generation(each.model) for each in self.marks.early_reviews.get(mention.id, ())]
+        reviewed = max([*reviews, 0 if known is None else mentions.reviewed[known]])
+        mentions.ids.add(mention.id if fate is Fate.COUNTS else "")
         mentions.payload.append(encode(mention))
+        mentions.fate.append(fate)
+        mentions.position.append(position)
+        mentions.batch.append(batch)
         mentions.clock.append(mention.clock)
-        mentions.horizon.append(max(mention.clock, mentions.horizon[row - 1] if row else 0))
-        mentions.atom.append(atom)
-        mentions.sibling.append(atoms.last[atom])
+        mentions.highest_clock.append(max(mention.clock, mentions.highest_clock[row - 1] if row else 0))
         mentions.moment.append(mention.moment)
-        mentions.expires.append(math.inf if mention.expires is None else mention.expires)
-        mentions.session.append(session)
-        mentions.about.append(self.abouts.add(mention.about and fold(mention.about).strip()))
+        mentions.offset.append(mention.offset)
+        mentions.expires.append(math.inf)
         mentions.origin.append(ORIGINS.index(mention.origin))
-        mentions.reviewed.append(mention.id in self._early_reviews or not is_judged(mention))
+        mentions.derived.append(mention.derived is not None)
+        mentions.reviewed.append(reviewed if mention.is_judged else NEVER_JUDGED)
+        for column in (mentions.atom, mentions.sibling, mentions.session, mentions.about):
+            column.append(NONE)
+        if fate is Fate.COUNTS:
+            self._count(row, self._cache(row, mention))
+        elif fate is Fate.COPY and known is not None:
+            self._add_copy(row, known)
+
+    def _add_copy(self, row: int, known: int) -> None:
+        """Two writers recorded the same saying. Every device must settle on the same record: the earlier."""
+        mentions = self.mentions
+        mentions.sibling[row] = known
+        if mentions.clock[row] < mentions.clock[known]:
+            for column in (mentions.position, mentions.batch, mentions.clock):
+                column[[row, known]] = column[[known, row]]
+            self._decoded.pop(known, None)
+            self._sayings.pop(atom := mentions.atom.values.item(known), None)
+            self._set_latest(atom, int(self.sayings(atom)[-1]))
+            self.touched.add(atom)
+
+    def _count(self, row: int, mention: Mention) -> None:
+        mentions, atoms = self.mentions, self.atoms
+        known = self.find(mention.atom.id)
+        atom = self._add_atom(mention.atom, row) if known is None else known
+        mentions.atom[row], mentions.sibling[row], atoms.last[atom] = atom, atoms.last[atom], row
+        mentions.session[row] = session = self.sessions.hear(mention)
+        mentions.about[row] = self.abouts.add(mention.about and key_of(mention.about))
+        if mention.expires is not None:
+            mentions.expires[row] = mention.expires
         for tag in mention.tags:
             mentions.tagged.append((row, self.tags.add(fold(tag))))
-        atoms.last[atom] = row
-        is_latest = atoms.latest[atom] == row or mention.order > self.latest(atom).order
-        if is_latest:
-            atoms.latest[atom], atoms.moment[atom], atoms.session[atom] = row, mention.moment, session
-        if session != NONE and mention.atom.kind is Kind.EPISODE:
-            self._follow(atom, session, is_latest)
+        earlier = self._sayings.pop(atom, None)
+        if known is None or mention.order > self.latest(atom).order:
+            self._set_latest(atom, row)
+            if earlier is not None:
+                self._sayings[atom] = np.append(earlier, row)
+        self._join_mention(row)
+        if known is not None or mention.about or atom in self.judged:
+            self.touched.add(atom)
+        if mention.mends and (mended := self.find_mention(mention.mends)) is not None:
+            mentions.mending.append((row, mended))
+            self.sessions.renew(atoms, mentions, np.array([session]), self.mention)
+        elif session != NONE and mention.atom.kind is Kind.EPISODE:
+            self.sessions.follow(atoms, session, atom, row)
 
     def _add_atom(self, atom: Atom, mention: int) -> int:
         atoms = self.atoms
+        row = atoms.ids.add(atom.id)
         atoms.kind.append(KINDS.index(atom.kind))
         atoms.speaker.append(self.speakers.add(person(atom.speaker)))
+        atoms.born.append(mention)
         atoms.first.append(mention)
-        atoms.latest.append(mention)
-        atoms.moment.append(0)
-        for column in (atoms.last, atoms.session, atoms.before, atoms.after):
+        for column in (atoms.last, atoms.latest, atoms.moment, atoms.offset, atoms.session, atoms.before, atoms.after):
             column.append(NONE)
-        return atoms.ids.add(atom.id)
+        for column in (atoms.place_time, atoms.place_clock, atoms.successor, atoms.replaced_from):
+            column.pad(row + 1)
+        return row
 
-    def _add_session(self, mention: Mention) -> int:
-        sessions = self.sessions
-        session = sessions.names.add(mention.session)
-        if session == len(sessions.last_turn):
-            sessions.last_turn.append(NONE)
-            sessions.last_clock.append(0)
-        if session != NONE:
-            sessions.last_clock[session] = max(sessions.last_clock[session], mention.clock)
-        return session
+    def _set_latest(self, atom: int, row: int) -> None:
+        atoms, mentions = self.atoms, self.mentions
+        if atoms.latest[atom] != row:
+            atoms.before[atom] = atoms.after[atom] = NONE
+        atoms.latest[atom], atoms.session[atom] = row, mentions.session[row]
+        atoms.moment[atom], atoms.offset[atom] = mentions.moment[row], mentions.offset[row]
 
-    def _follow(self, atom: int, session: int, is_latest: bool) -> None:
-        """Chain a turn to the one before it. A text that was said in several sessions has its place in the latest."""
-        atoms, before = self.atoms, int(self.sessions.last_turn[session])
-        self.sessions.last_turn[session] = atom
-        if before == atom:
-            return
-        if is_latest:
-            atoms.before[atom], atoms.after[atom] = before, NONE
-        if before != NONE and atoms.session[before] == session:
-            atoms.after[before] = atom
+    def _remove(self, rows: Rows, marks: Mask, fate: Fate) -> Removal:
+        self.version += 1
+        mentions, atoms = self.mentions, self.atoms
+        counted = rows[mentions.atom[rows] != NONE]
+        affected = np.unique(mentions.atom[counted])
+        sessions, abouts = mentions.session[counted], mentions.about[counted]
+        rejoined = {row for each in self.marks.remove(marks, erased=fate is Fate.GONE) for row in self._borne_on(each)}
+        for atom in self.judged.keys() & affected.tolist():
+            rejoined.update(row for each in self.judged[atom] for row in self._borne_on(each.judgement))
+        self.touched |= rejoined
+        self.touched.update(np.flatnonzero(np.isin(atoms.successor.values, affected + 1)).tolist())
+
+        mentions.fate[rows], mentions.expires[rows] = fate, math.inf
+        for column in (mentions.atom, mentions.sibling, mentions.session, mentions.about):
+            column[rows] = NONE
+        self._decoded.clear()
+        self._sayings.clear()
+        self.abouts.remove_unused(abouts, mentions.about.values)
+        untagged = np.isin(mentions.tagged[:, 0], rows)
+        self.tags.remove_unused(mentions.tagged[untagged, 1], mentions.tagged[~untagged, 1])
+        mentions.tagged.replace(mentions.tagged[~untagged])
+        mentions.mending.replace(mentions.mending[~np.isin(mentions.mending[:, 0], rows)])
+
+        changed = self._relink(affected)
+        gone = np.setdiff1d(affected, changed)
+        self._remove_atoms(gone)
+        self.sessions.renew(atoms, mentions, np.concatenate([sessions, atoms.session[changed]]), self.mention)
+        for atom in rejoined:
+            self.judged.pop(atom, None)
+            for row in self.sayings(atom).tolist():
+                self._join_mention(row)
+        self._count_copies(counted)
+        return Removal(gone, changed)
+
+    def _relink(self, affected: Rows) -> Rows:
+        """Join up the mentions that some atoms have left, and return the atoms that have any."""
+        atoms, mentions = self.atoms, self.mentions
+        atoms.first[affected] = atoms.last[affected] = NONE
+        left = np.flatnonzero(np.isin(mentions.atom.values, affected))
+        for row, atom in zip(left.tolist(), mentions.atom[left].tolist(), strict=True):
+            mentions.sibling[row], atoms.last[atom] = atoms.last[atom], row
+            if atoms.first[atom] == NONE:
+                atoms.first[atom] = row
+        changed: Rows = np.unique(mentions.atom[left])
+        for atom in changed.tolist():
+            self._set_latest(atom, int(self.sayings(atom)[-1]))
+        self.touched.update(changed.tolist())
+        return changed
+
+    def _remove_atoms(self, rows: Rows) -> None:
+        atoms, speakers = self.atoms, self.atoms.speaker[rows]
+        if len(rows):
+            atoms.ids.blank(rows)
+        atoms.kind[rows], atoms.successor[rows] = NO_KIND, 0
+        for column in (atoms.speaker, atoms.latest, atoms.session, atoms.before, atoms.after):
+            column[rows] = NONE
+        self.speakers.remove_unused(speakers, atoms.speaker.values)
+
+    def _count_copies(self, removed: Rows) -> None:
+        """Let the copies of removed mentions take over, where they have not gone too."""
+        mentions = self.mentions
+        copies = np.flatnonzero(mentions.fate.values == Fate.COPY)
+        for row in copies[np.isin(mentions.sibling[copies], removed)].tolist():
+            mention, position, batch = self.mention(row), mentions.position[row], mentions.batch[row]
+            mentions.fate[row] = Fate.GONE
+            mentions.payload.blank(row)
+            self._add_record(position, batch, mention, counts=True)
 
 
-def is_judged(mention: Mention) -> bool:
-    """Return whether a mention asserts something that can make other memories outdated."""
-    atom = mention.atom
-    is_passing = atom.kind in (Kind.PREDICTION, Kind.WORKING)
-    return not (is_passing or atom.is_assistant_turn or mention.origin is Origin.SLEEP)
+def key_of(about: str) -> str:
+    """Return an `about` key without differences of case, width and surrounding space."""
+    return fold(about).strip()

@@ -3,13 +3,14 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from cen_core.state.columns import Array, Column, Floats, Mask, Names, Rows, Stored, ranked
+from cen_core.domain.arrays import NONE, Array, Floats, Mask, Rows, ranked
+from cen_core.state.columns import Column, Names, Saved
 
 K1 = 1.5
 B = 0.75
@@ -43,7 +44,7 @@ class Postings:
     idf: Floats
 
 
-class _Lists(Stored):
+class _Lists(Saved):
     """A list of integers for each term's number: packed end to end, but for a tail of recent ones."""
 
     def __init__(self) -> None:
@@ -68,6 +69,17 @@ class _Lists(Stored):
         if self._tail_size > min(max(_SHORTEST_TAIL, len(self._packed) // 8), _LONGEST_TAIL):
             self.pack()
 
+    def remove(self, is_gone: Callable[[Array], Mask]) -> tuple[Rows, Array]:
+        """Take values out. Return the terms that have none left, and the first value of those that lost their first."""
+        self.pack()
+        starts, gone = self._starts.values.astype(np.intp), np.flatnonzero(is_gone(self._packed.values))
+        beheaded = np.flatnonzero(np.isin(starts[:-1], gone) & (starts[1:] > starts[:-1]))
+        starts -= gone.searchsorted(starts)
+        self._packed.replace(np.delete(self._packed.values, gone))
+        self._starts.replace(starts.astype(np.uint32))
+        is_empty = starts[beheaded + 1] == starts[beheaded]
+        return beheaded[is_empty], self._packed[starts[beheaded[~is_empty]]]
+
     def pack(self) -> None:
         if not self._tail:
             return
@@ -83,13 +95,14 @@ class _Lists(Stored):
         self._tail_size = 0
 
 
-class Bm25(Stored):
+class Bm25(Saved):
     """A posting is one integer: the row, and in its low bits the count, of which more would add next to nothing."""
 
     def __init__(self) -> None:
         self.terms = Names()
         self.lengths = Column(np.int32)
-        self._total_length = 0
+        """`NONE` for a row that was removed."""
+        self.removed = self._total_length = 0
         self._postings = _Lists()
         self._heads = _Lists()
 
@@ -98,7 +111,7 @@ class Bm25(Stored):
 
     @property
     def mean_length(self) -> float:
-        return self._total_length / len(self) if self._total_length else 1.0
+        return self._total_length / (len(self) - self.removed) if self._total_length else 1.0
 
     def add(self, terms: Sequence[str], *, opens: bool = True) -> int:
         """Add a row, and return how many terms it was the first to have. It `opens` a text, or continues one."""
@@ -110,10 +123,21 @@ class Bm25(Stored):
         self._total_length += len(terms)
         return len(self.terms) - known
 
+    def remove(self, rows: Rows) -> Rows:
+        """Take rows out, and the terms that only they had. Return the new first row of each term that has one."""
+        gone = np.zeros(len(self), bool)
+        gone[rows] = True
+        emptied, firsts = self._postings.remove(lambda postings: gone[postings >> _COUNT_BITS])
+        self._heads.remove(gone.take)
+        self.terms.remove(emptied.tolist())
+        self.lengths[rows] = NONE
+        self.unpack()
+        return firsts >> _COUNT_BITS
+
     def find(self, terms: Iterable[str], commonest: float = math.inf) -> Postings:
         """Return the postings of the distinct terms, but none of those that more than `commonest` rows hold."""
         lists = [self._postings[self.terms.find(term)] for term in dict.fromkeys(terms)]
-        holding, size = [len(each) for each in lists], len(self)
+        holding, size = [len(each) for each in lists], len(self) - self.removed
         kept = [each if len(each) <= commonest else each[:0] for each in lists]
         packed = np.concatenate(kept, dtype=np.intp) if kept else np.empty(0, np.intp)
         return Postings(
@@ -148,11 +172,16 @@ class Bm25(Stored):
         table[postings.which, postings.rows] = True
         return table
 
-    def best(self, terms: Iterable[str], count: int, end: int | None = None) -> list[int]:
-        """Return up to `count` of the rows before `end` that hold any of the terms, the best first."""
+    def matches(self, terms: Iterable[str], end: int | None = None) -> tuple[Rows, Floats]:
+        """Return the rows before `end` that hold any of the terms, and their scores."""
         scores = self.scores(self.find(terms))[:end]
-        worded = np.flatnonzero(scores > 0)
-        return ranked(worded, scores[worded], count)
+        rows = np.flatnonzero(scores > 0)
+        return rows, scores[rows]
+
+    def best(self, terms: Iterable[str], count: int, end: int | None = None) -> list[int]:
+        """Return up to `count` of those, the best first."""
+        return ranked(*self.matches(terms, end), count)
 
     def unpack(self) -> None:
-        self._total_length = int(self.lengths.values.sum())
+        self.removed = int(np.count_nonzero(self.lengths.values == NONE))
+        self._total_length = int(self.lengths.values.sum()) + self.removed

@@ -1,141 +1,178 @@
-"""This process's copy of one vault: it follows the log, and every read and write goes through it."""
+"""This process's copy of one vault. It follows the log, and keeps the snapshot."""
 
 import asyncio
+import math
 import time
-import uuid
-from collections import Counter, defaultdict, deque
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import nullcontext
+from zoneinfo import ZoneInfo
 
+from cen_core.domain.atom import Mention
+from cen_core.domain.clock import Bound
+from cen_core.domain.errors import StorageError
+from cen_core.domain.pacing import paced
 from cen_core.domain.records import Record, Undo
-from cen_core.domain.settings import Settings
-from cen_core.models.jobs import Pair, Role
-from cen_core.models.models import Models
-from cen_core.state import snapshot
-from cen_core.state.columns import Floats
-from cen_core.state.index import Index
-from cen_core.state.snapshot import State
+from cen_core.state import snapshot, succession
+from cen_core.state.activity import Activity
+from cen_core.state.state import State
+from cen_core.state.view import View
 from cen_core.storage.backend import Backend
+from cen_core.storage.database import VaultGoneError
 from cen_core.storage.log import Log
-from cen_core.storage.seam import Seam
+from cen_core.storage.seam import SNAPSHOT, Epoch, Seam
 
-_LEASE_SECONDS = 15
-
-
-@dataclass(slots=True)
-class Activity:
-    """What this process has seen of a vault. It is never stored, and never touches a verdict."""
-
-    last_call: float = field(default_factory=time.monotonic)
-    timings: defaultdict[str, deque[float]] = field(default_factory=lambda: defaultdict(lambda: deque(maxlen=200)))
-    verdicts: Counter[str] = field(default_factory=Counter)
-    retrieved: Counter[str] = field(default_factory=Counter)
-    """How often each atom was served."""
-    cache_hits: int = 0
-    cache_misses: int = 0
-    failures: dict[str, str] = field(default_factory=dict)
-    """The cause, for each kind of background work that last failed."""
-    snapshot: str = "none"
+_TRIES = 3
 
 
 class Replica:
-    """A vault that does not exist yet reads as empty, and is created by its first write."""
+    """A vault that does not exist yet reads as empty.
 
-    def __init__(self, name: str, settings: Settings, models: Models, backend: Backend) -> None:
-        self.name, self.settings, self.models = name, settings, models
+    A process that may be ended before it has read a long log gives `save_after`: having read for so many seconds, it
+    saves a snapshot, for the next one to go on from.
+    """
+
+    def __init__(self, name: str, backend: Backend, *, save_after: float = math.inf) -> None:
+        self.name = name
         self.seam: Seam | None = None
-        self.state = State.empty(settings.timezone)
+        self.state = State(backend.settings.timezone)
         self.activity = Activity()
-        self.writing = asyncio.Lock()
-        """Held by whoever decides what to write from what they have read."""
-        self.recent: dict[tuple[Role, Pair], Floats] = {}
-        """The models' latest answers about sentences. They are dropped with the state, as an erasure requires."""
-        self._backend = backend
+        self._backend, self._save_after = backend, save_after
         self._seen: tuple[Log, int | None] | None = None
-        self._reading = asyncio.Lock()
-        self._working = asyncio.Lock()
-        self._holder = uuid.uuid4().hex
+        self._following = asyncio.Lock()
+        self._saving = asyncio.Lock()
 
-    async def current(self) -> Index:
-        """Return the index, with its ledger, once it has caught up with the log. Rows hold within one index alone."""
-        async with self._reading:
+    async def view(self, as_of: Bound | None = None, now: float | None = None) -> View:
+        """Return the vault as of a moment, or as it is now, once the state has caught up with the log."""
+        async with self._following:
             if seam := await self._open(create=False):
-                version = seam.log.database.version()
-                if version is None or (seam.log, version) != self._seen:
-                    log, self._seen = seam.log, None
-                    while not await self._follow(seam):
-                        self.recent.clear()
-                        await self._load_snapshot(seam)  # Whoever erased or undid may have made one since.
+                log, version = seam.log, seam.log.database.version()
+                if version is None or (log, version) != self._seen:
+                    self._seen = None
+                    await self._follow(seam)
                     self._seen = log, version
-        return self.state.index
-
-    async def append(self, records: Sequence[Record]) -> Index:
-        """Add the records, all or none, and return the index that has them."""
-        if records:
-            await (await self.created()).append(records)
-        return await self.current()
+        return View(self.state, as_of, now)
 
     async def created(self) -> Seam:
         """Return the vault's seam, creating the vault if need be."""
-        async with self._reading:
+        async with self._following:
             seam = await self._open(create=True)
         assert seam is not None
         return seam
 
-    @asynccontextmanager
-    async def lease(self) -> AsyncIterator[bool]:
-        """Yield whether this process has the vault's background work to itself; it keeps that right until it leaves."""
-        async with self._working:
-            seam = self.seam
-            if seam is None or not await seam.log.lease(self._holder, _LEASE_SECONDS):
-                yield False
-                return
-            renewal = asyncio.create_task(self._renew(seam))
-            try:
-                yield True
-            finally:
-                renewal.cancel()
-                await seam.log.lease(self._holder, 0)
+    async def records(self) -> AsyncIterator[Record]:
+        """Yield, in order of arrival, the records that count: not those that were erased or undone, nor copies."""
+        await self.view()
+        state, seam, position = self.state, self.seam, 0
+        ledger, epoch, end = state.ledger, state.epoch, state.position
+        seen: set[str] = set()
+        while seam and position < end:
+            page, now, _ = await seam.read(position)
+            async for _, _, record in paced(each for each in page if each.position <= end):
+                if (now, state.epoch) != (epoch, epoch):
+                    raise StorageError("Something was erased from the vault while it was being read. Try again.")
+                if isinstance(record, Undo) or ledger.undone.find(record.batch or "") is not None:
+                    continue
+                if not isinstance(record, Mention):
+                    yield record
+                elif record.id not in seen and (row := ledger.find_mention(record.id)) is not None:
+                    seen.add(record.id)
+                    yield ledger.mention(row)
+            position = page[-1].position if page else end
+
+    @property
+    def wants_snapshot(self) -> bool:
+        state = self.state
+        return state.position > 0 and state.unsaved >= min(max(200, state.index.size // 10), 10_000)
+
+    async def save_snapshot(self) -> bool:
+        async with self._saving:
+            saved = bool(
+                self.seam and self.state.position and await snapshot.save(self.seam, self.state, self._following)
+            )
+        if saved:
+            self.activity.snapshot = "saved"
+        return saved
+
+    async def scrub(self, *, thorough: bool = False) -> None:
+        """Take what was erased out of the snapshot and the files, unless that is done. See `Database.clear_traces`."""
+        if (seam := self.seam) is None or not self.state.epoch.erasures:
+            return
+        try:
+            vault = await seam.log.row()
+            if vault.scrubbed < vault.erasures:
+                await self._renew_snapshot(seam)
+            if vault.scrubbed < vault.erasures or (thorough and 0 <= vault.rewritten < vault.erasures):
+                await seam.log.clear_traces(vault.erasures, thorough=thorough)
+        except VaultGoneError:  # Whoever deleted or replaced it has rewritten the file.
+            return
 
     async def close(self) -> None:
         if self.seam:
             await self.seam.log.close()
 
-    async def _renew(self, seam: Seam) -> None:
-        while True:
-            await asyncio.sleep(_LEASE_SECONDS / 3)
-            await seam.log.lease(self._holder, _LEASE_SECONDS)
+    async def _renew_snapshot(self, seam: Seam) -> None:
+        """Save the snapshot afresh if there is one; or drop it, if other processes keep getting in the way."""
+        tries = _TRIES if (await seam.holder(SNAPSHOT))(snapshot.HEADER) else 0
+        for _ in range(tries):
+            await self.view()
+            if await self.save_snapshot():
+                return
+        while self.state.epoch.vault and not await seam.put_only(SNAPSHOT, {}, (), self.state.epoch):
+            await self.view()
+        self.state.unsaved = self.state.position
 
     async def _open(self, *, create: bool) -> Seam | None:
-        if self.seam is None and (seam := await self._backend.open(self.name, create=create)):
-            self.seam = seam
-            await self._load_snapshot(seam)
+        if self.seam is None:
+            self.seam = await self._backend.open(self.name, create=create)
         return self.seam
 
-    async def _load_snapshot(self, seam: Seam) -> None:
-        try:
-            if (state := await snapshot.load(seam, self.settings.timezone)) and state.undone >= self.state.undone:
-                self.state, self.activity.snapshot = state, "loaded"
-        except snapshot.RejectedError as error:
-            self.activity.snapshot = f"rebuilt, as {error}"
-
-    async def _follow(self, seam: Seam) -> bool:
-        """Read to the end of the log. Return False, with an empty state, on meeting an erasure or an undo."""
-        state, more = self.state, True
+    async def _follow(self, seam: Seam) -> None:
+        due, more = time.monotonic() + self._save_after, True
+        if not self.state.epoch.vault:
+            await self._start(seam)
         while more:
-            records, erasures, more = await seam.read(state.position)
-            undoes = any(isinstance(record, Undo) and record.of not in state.undone for _, record in records)
-            if erasures != state.erasures or undoes:
-                later: set[str] = set()
-                if undoes:
-                    later = {each.of async for _, _, each in seam.scan(state.position) if isinstance(each, Undo)}
-                self.state = State.empty(self.settings.timezone, erasures, state.undone | later)
-                return False
-            for position, record in records:
-                if record.batch not in state.undone:
-                    state.index.ledger.add(record)
-                state.position, state.clock = position, record.clock
-            state.unsaved += len(records)
-            state.index.extend()
-        return True
+            state = self.state
+            records, epoch, more = await seam.read(state.position)
+            if epoch.vault != state.epoch.vault or epoch.erasures < state.epoch.erasures:
+                self.state, more = State(self._backend.settings.timezone), bool(epoch.vault)
+                if more:
+                    await self._start(seam)
+                continue
+            if epoch != state.epoch and state.position:
+                state.erase(await seam.log.removed(state.epoch.erasures, epoch.erasures))
+                self.activity.retrieved = self._still_held()
+            state.epoch = epoch
+            async for position, _, record in paced(records):
+                state.apply(position, record)
+            succession.refresh(state.ledger)
+            if more and time.monotonic() > due:
+                due = math.inf
+                await snapshot.save(seam, state, nullcontext())
+
+    async def _start(self, seam: Seam) -> None:
+        """Begin on the vault that is in the slot now: from its snapshot, or else from nothing."""
+        vault, header = seam.log.vault, None
+        zone = ZoneInfo(vault.zone) if vault.zone else self._backend.settings.timezone
+        self.activity.snapshot = "none"
+        for _ in range(_TRIES):
+            state, before = State(zone, Epoch(vault.id)), header
+            try:
+                if await snapshot.load(seam, state):
+                    self.activity.snapshot = "loaded"
+            except VaultGoneError:
+                break
+            except snapshot.RejectedError as error:
+                self.activity.snapshot = f"rebuilt, as {error}"
+                # Another process may have replaced it while it was being read.
+                if (header := await seam.get([(SNAPSHOT, snapshot.HEADER)])) == before:
+                    break
+            else:
+                self.state = state
+                return
+        self.state = State(zone, Epoch(vault.id))
+
+    def _still_held(self) -> Counter[str]:
+        return Counter(
+            {atom: count for atom, count in self.activity.retrieved.items() if self.state.ledger.find(atom) is not None}
+        )

@@ -1,52 +1,37 @@
-"""What is current. It follows from the set of records, in whatever order they arrived.
-
-A judgement makes two atoms exclusive, and the one that was said last prevails. So Berlin, Lisbon, Berlin needs one
-judgement and makes no cycle, and an update that arrives late finds its place by its own time.
-"""
+"""What is current as of one moment: the status of any atom, worked out on demand."""
 
 import math
 import time
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
+from itertools import islice
 
-import numpy as np
-
-from cen_core.domain.atom import Kind, Mention, Origin
-from cen_core.domain.clock import DAY, MINUTE
-from cen_core.domain.records import QUOTES, Author, Judgement, Relation
-from cen_core.state.columns import NONE
+from cen_core.domain.arrays import NONE, Rows
+from cen_core.domain.atom import Kind, Mention
+from cen_core.domain.clock import DAY, MINUTE, Bound
+from cen_core.domain.records import QUOTES, Relation
+from cen_core.state import succession
 from cen_core.state.ledger import Ledger
+from cen_core.state.precedence import Memo, Precedence
 
 LIVE = "live-"
 """The prefix of the sessions that the engine names itself."""
 LIVE_SESSION_IDLE = 30 * MINUTE
 NAMED_SESSION_IDLE = DAY
-
-_KEEPING = (Relation.REPLACES, Relation.SUPERSEDES, Relation.CONTRADICTS, Relation.RESTATES, Relation.COEXISTS)
-_EXCLUSIVE = (Relation.REPLACES, Relation.SUPERSEDES)
-
-
-_T = TypeVar("_T")
-
-
-class _Memo(dict[int, _T]):
-    """A function's values by row, each worked out when it is first asked for."""
-
-    def __init__(self, function: Callable[[int], _T]) -> None:
-        self._function = function
-
-    def __missing__(self, row: int) -> _T:
-        return self.setdefault(row, self._function(row))
+SKEW = DAY
+"""How far ahead of ours another device's clock, or a zone, may be and still count as the present."""
+NEAREST = 8
+"""How many of the memories that it replaced a status names."""
 
 
 @dataclass(slots=True)
 class Status:
-    """How one atom stands. Other atoms are given by row; `mentions` is empty if it had not yet been said."""
+    """How one atom stands. Other atoms are given by row."""
 
-    mentions: list[Mention]
+    latest: Mention | None
+    """None if it had not yet been said, or has been removed."""
     plain: bool = False
+    pinned: bool = False
     retracted: bool = False
     expired: bool = False
     replaced: bool = False
@@ -54,8 +39,14 @@ class Status:
     """None, although it is replaced, if its replacement was erased."""
     superseded_by: int | None = None
     replaces: list[int] = field(default_factory=list)
+    """If it is current, the `NEAREST`, the latest last."""
     conflicts: list[int] = field(default_factory=list)
     agrees: list[int] = field(default_factory=list)
+
+    @property
+    def mention(self) -> Mention:
+        assert self.latest is not None
+        return self.latest
 
     @property
     def outdated(self) -> bool:
@@ -63,215 +54,153 @@ class Status:
 
     @property
     def current(self) -> bool:
-        return bool(self.mentions) and not (self.retracted or self.outdated)
+        return self.latest is not None and not (self.retracted or self.outdated)
 
 
 class Standing:
-    """The status of any atom as of one moment, worked out on demand. Make a new one once the ledger has grown."""
+    """Make a new one once the ledger has changed."""
 
-    def __init__(self, ledger: Ledger, as_of: float | None = None, now: float | None = None) -> None:
-        self.ledger = ledger
-        self._as_of = as_of
-        self.moment = as_of if as_of is not None else now if now is not None else time.time()
-        # What is dated in the future is served, but replaces nothing yet. A day allows for clocks and zones.
-        self._horizon = as_of if as_of is not None else max(self.moment, time.time()) + DAY
-        self._statuses: dict[int, Status] = {}
-        self._all_mentions = _Memo(ledger.mentions_of).__getitem__
-        self._mentions = self._all_mentions if as_of is None else _Memo(self._said).__getitem__
-        self.rulings = _Memo(self._rulings).__getitem__
-        self._precedence = _Memo(self._place).__getitem__
+    def __init__(self, ledger: Ledger, as_of: Bound | None, now: float) -> None:
+        if ledger.touched:
+            succession.refresh(ledger)
+        self._ledger, self._as_of, self._moment = ledger, as_of, as_of or Bound(now)
+        # What is dated in the future is served, but replaces nothing yet.
+        self.order = Precedence(ledger, as_of or Bound(max(now, time.time()) + SKEW))
+        self.status = Memo(self._status).__getitem__
+        self.head = Memo(self._head).__getitem__
 
-    def status(self, row: int) -> Status:
-        if row not in self._statuses:
-            self._statuses[row] = self._status(row)
-        return self._statuses[row]
+    def sayings(self, row: int) -> Rows:
+        """Return the rows of the atom's mentions so far, the earliest first."""
+        return self.order.in_effect(row) if self._as_of else self._ledger.sayings(row)
 
     def is_plain(self, row: int) -> bool:
         """Return True if an atom was said once, for good, and no other record bears on it. It reads no text."""
-        ledger, mentions = self.ledger, self.ledger.mentions
+        ledger, mentions, marks = self._ledger, self._ledger.mentions, self._ledger.marks
         said, atom = ledger.atoms.first.values.item(row), ledger.atoms.ids[row]
         return bool(
-            said == ledger.atoms.last.values.item(row)
+            said == ledger.atoms.last.values.item(row) != NONE
             and (mentions.about.values.item(said), mentions.expires.values.item(said)) == (NONE, math.inf)
             and ledger.kind(row) is not Kind.WORKING
-            and not (
-                mentions.ids[said] in ledger.judgements or atom in ledger.retractions or ledger.graph.touching(atom)
-            )
+            and not (row in ledger.judged or atom in marks.retractions or atom in marks.pins)
+            and not (marks.graph.touching(atom) or mentions.derived.values.item(said))
         )
 
-    def head(self, row: int) -> int | None:
-        """Return the atom at the end of this one's chain of replacements, or None if that was erased."""
-        while (status := self.status(row)).replaced:
-            if status.replaced_by is None:
-                return None
-            row = status.replaced_by
-        return row
+    def replaced_by_it(self, row: int, of_each_key: int | None = None) -> list[int]:
+        """Return the atoms that this one replaces, the latest last: of each key, all or the nearest few."""
+        order = self.order
+        mates = (other for key in order.keys(row) for other in islice(self._losers(row, key), of_each_key))
+        found = {*mates, *(other for other in order.compared(row) if self._replaces(row, other))}
+        return sorted(found, key=lambda other: order.place(other) or ())
+
+    def versions(self, row: int) -> list[int]:
+        """Return what the atom replaced, itself, and what replaced it, in the order in which they last took effect."""
+        found, front = {row}, [row]
+        while front:
+            others = {*self.replaced_by_it(version := front.pop(), 1), self.status(version).replaced_by}
+            front += (fresh := [other for other in others if other is not None and other not in found])
+            found.update(fresh)
+        return sorted(found, key=lambda each: (not self.status(each).replaced, self.order.place(each) or (math.inf,)))
+
+    def source_of(self, row: int) -> int | None:
+        """Return the atom whose words a derived one quotes."""
+        ledger, mention = self._ledger, self._ledger.latest(row)
+        if mention.derived is None or mention.derived.mention:
+            return mention.derived and ledger.atom_of(mention.derived.mention or "")
+        edges = ledger.marks.graph.touching(mention.atom.id)
+        quoted = (edge.target for edge in edges if (edge.source, edge.relation) == (mention.atom.id, QUOTES))
+        return ledger.find(next(quoted, ""))
 
     def session_is_open(self, session: str) -> bool:
-        sessions = self.ledger.sessions
-        number = sessions.names.find(session)
-        idle = LIVE_SESSION_IDLE if session.startswith(LIVE) else NAMED_SESSION_IDLE
-        return number is not None and bool(self.moment - sessions.last_clock[number] / 1e6 < idle)
+        sessions = self._ledger.sessions
+        if (number := sessions.names.find(session)) is None:
+            return False
+        heard, idle = sessions.last_heard[number], LIVE_SESSION_IDLE if session.startswith(LIVE) else NAMED_SESSION_IDLE
+        return bool(self._moment.seconds - idle < heard < max(self._moment.seconds, time.time()) + SKEW)
+
+    def _head(self, row: int) -> int | None:
+        """Return the atom at the end of this one's chain of replacements, or None if that was erased."""
+        if not (status := self.status(row)).replaced:
+            return row
+        while status.replaced and status.replaced_by is not None:
+            row = succession.last_successor(self._ledger, status.replaced_by, self.order.limit)
+            status = self.status(row)
+        return None if status.replaced else row
 
     def _status(self, row: int) -> Status:
         if self._as_of is None and self.is_plain(row):
-            return Status([self.ledger.latest(row)], plain=True)
-        status = Status(self._mentions(row))
-        if not status.mentions:
-            return status
-        status.retracted, status.expired = self.is_retracted(row), self._is_expired(status.mentions[-1])
-        for other, ruling in self.rulings(row).items():
-            if self.is_retracted(other) or not self._mentions(other):
-                continue
-            if ruling.relation is Relation.RESTATES:
-                status.agrees.append(other)
-            elif ruling.relation is Relation.CONTRADICTS and not self._is_settled(other):
-                status.conflicts.append(other)
-            elif self._prevails(row, other) is Relation.REPLACES:
-                status.replaces.append(other)
+            return Status(self._ledger.latest(row), plain=True)
+        if not len(said := self.sayings(row)):
+            return Status(None)
+        order, mention = self.order, self._ledger.mention(said.item(-1))
+        status = Status(mention, retracted=order.is_retracted(row), expired=self._is_expired(mention))
         status.replaced_by = self._successor(row, Relation.REPLACES)
         status.superseded_by = self._successor(row, Relation.SUPERSEDES)
         status.replaced = status.replaced_by is not None or self._lost_to_erased(row)
-        if status.mentions[-1].origin is Origin.SLEEP:
-            self._share_with_source(status)
+        if mention.derived:
+            self._share_with_source(row, status)
+        status.replaces = self.replaced_by_it(row, NEAREST)[-NEAREST:] if status.current else []
+        status.pinned = bool(order.pinned_at(row)) and status.current
+        for other in filter(self._counts, self._rivals(row)):
+            relation = (ruling := order.ruling(row, other)) and ruling.relation
+            if relation is Relation.RESTATES:
+                status.agrees.append(other)
+            elif self._is_open(row, other, relation) and not self._has_left(other):
+                status.conflicts.append(other)
         return status
 
-    def _share_with_source(self, status: Status) -> None:
-        atom = status.mentions[-1].atom
-        for edge in self.ledger.graph.touching(atom.id):
-            row = self.ledger.find(edge.target) if (edge.source, edge.relation) == (atom.id, QUOTES) else None
-            if row is not None and self.ledger.latest(row).origin is not Origin.SLEEP:
-                source = self.status(row)
-                status.retracted |= source.retracted
-                status.expired |= source.expired
-                if not status.replaced and (source.replaced or source.superseded_by is not None):
-                    status.replaced = True
-                    status.replaced_by = source.replaced_by if source.replaced else source.superseded_by
+    def _rivals(self, row: int) -> list[int]:
+        """Return the atoms that it was compared with and, where there are pins, the nearest ones of its keys."""
+        order, found = self.order, dict.fromkeys(self.order.compared(row))
+        for key in order.keys(row) if self._ledger.marks.pins else ():
+            found |= dict.fromkeys(islice(order.mates(row, key, later=False), NEAREST))
+            found |= dict.fromkeys(islice(order.mates(row, key, later=True, nearest=False), NEAREST))
+        return list(found)
 
-    def _said(self, row: int) -> list[Mention]:
-        return [each for each in self._all_mentions(row) if each.moment <= self.moment]
+    def _is_open(self, one: int, other: int, relation: Relation | None) -> bool:
+        pairs = ((one, other), (other, one)) if self._ledger.marks.pins else ()
+        return Relation.CONTRADICTS in (relation, *(self.order.outcome(*pair) for pair in pairs))
+
+    def _counts(self, row: int) -> bool:
+        return not self.order.is_retracted(row) and len(self.sayings(row)) > 0
+
+    def _replaces(self, winner: int, loser: int) -> bool:
+        return self.order.outcome(winner, loser) is Relation.REPLACES and self._counts(loser)
+
+    def _losers(self, row: int, key: int) -> Iterator[int]:
+        return (other for other in self.order.mates(row, key, later=False) if self._replaces(row, other))
+
+    def _successor(self, row: int, relation: Relation) -> int | None:
+        """Return the latest atom that prevails over this one, looking through retracted ones to their successors."""
+        found = filter(self._counts, self.order.successors(row, relation))
+        return max(found, key=lambda winner: self.order.place(winner) or (), default=None)
+
+    def _share_with_source(self, row: int, status: Status) -> None:
+        if (quoted := self.source_of(row)) is not None and not self._ledger.latest(quoted).derived:
+            source = self.status(quoted)
+            status.retracted |= source.retracted
+            status.expired |= source.expired
+            if not status.replaced and (source.replaced or source.superseded_by is not None):
+                status.replaced = True
+                status.replaced_by = source.replaced_by if source.replaced else source.superseded_by
 
     def _is_expired(self, mention: Mention) -> bool:
         if mention.atom.kind is Kind.WORKING and mention.session and not self.session_is_open(mention.session):
             return True
-        return (
-            mention.atom.kind is not Kind.PREDICTION and mention.expires is not None and mention.expires < self.moment
-        )
+        can_expire = mention.atom.kind is not Kind.PREDICTION and mention.expires is not None
+        return can_expire and self._moment.distance(mention.expires, mention.offset) < 0
 
-    def is_retracted(self, row: int) -> bool:
-        """Return whether the last word on the atom is a retraction. Storing it again is a word; an import is not."""
-        retractions = self.ledger.retractions.get(self.ledger.atoms.ids[row])
-        if not retractions:
-            return False
-        last = max(retractions, key=lambda each: (each.clock, each.restore))
-        deliberate = (Origin.STORE, Origin.TURN)
-        said = [each.clock for each in self._all_mentions(row) if each.origin in deliberate]
-        return not last.restore and last.clock >= max(said, default=0)
-
-    def _restored_at(self, row: int) -> int:
-        retractions = self.ledger.retractions.get(self.ledger.atoms.ids[row], ())
-        return max((each.clock for each in retractions if each.restore), default=0)
-
-    def _is_settled(self, row: int) -> bool:
-        """Return whether one side of a conflict has left the field."""
+    def _has_left(self, row: int) -> bool:
+        """Return whether one side of a conflict is outdated, which settles it."""
         gone = self._successor(row, Relation.REPLACES) is not None or self._lost_to_erased(row)
-        return gone or self._is_expired(self._mentions(row)[-1])
-
-    def _judgements(self, row: int) -> list[tuple[Judgement, bool]]:
-        """Return the atom's judgements that are in force, each with whether the atom is its `new` side."""
-        return [
-            (judgement, judgement.new == mention.id)
-            for mention in self._all_mentions(row)
-            for judgement in self.ledger.judgements.get(mention.id, ())
-            if judgement.time <= self._horizon or judgement.relation is Relation.COEXISTS
-        ]
-
-    def _rulings(self, row: int) -> dict[int, Judgement]:
-        """Return, for each atom that this one was compared with, the judgement that counts."""
-        found: defaultdict[int, list[Judgement]] = defaultdict(list)
-        for judgement, is_new in self._judgements(row):
-            other = self.ledger.atom_of(judgement.old if is_new else judgement.new)
-            if other is not None and other != row:
-                found[other].append(judgement)
-        for other, judgement in self._same_key(row):
-            found[other].append(judgement)
-        return {other: max(judgements, key=_authority) for other, judgements in found.items()}
-
-    def _same_key(self, row: int) -> list[tuple[int, Judgement]]:
-        """Return the caller's implied judgements: of the memories with one `about` key, only one holds at a time."""
-        mentions, implied = self.ledger.mentions, []
-        for mine in {each.about: each for each in self._mentions(row) if each.about}.values():
-            key = mentions.about[mentions.ids.find(mine.id)]
-            for other in np.flatnonzero(mentions.about.values == key).tolist() if key != NONE else ():
-                if mentions.atom[other] != row and mentions.moment[other] <= self._horizon:
-                    old, new = sorted((mine, self.ledger.mention(other)), key=lambda each: each.order)
-                    judgement = Judgement(
-                        new=new.id,
-                        old=old.id,
-                        relation=Relation.REPLACES,
-                        author=Author.CALLER,
-                        time=new.moment,
-                        clock=max(new.clock, old.clock),
-                    )
-                    implied.append((int(mentions.atom[other]), judgement))
-        return implied
-
-    def _place(self, row: int) -> tuple[float, int, str] | None:
-        """Return the atom's place in one total order: its latest mention, or the caller's later word in its favour."""
-        places = [each.order for each in self._mentions(row) if each.moment <= self._horizon]
-        if places:
-            places += (
-                (judgement.time, judgement.clock, judgement.new)
-                for judgement, is_new in self._judgements(row)
-                if is_new and judgement.author is Author.CALLER and judgement.relation is Relation.REPLACES
-            )
-        return max(places, default=None)
-
-    def takes_effect(self, row: int) -> float:
-        """Return the time from which the atom last held. To replace it, a judgement must be dated no earlier."""
-        place = self._precedence(row)
-        return self.ledger.latest(row).moment if place is None else place[0]
-
-    def _prevails(self, winner: int, loser: int) -> Relation | None:
-        """Return whether one atom replaces or supersedes another, retractions aside."""
-        ruling = self.rulings(loser).get(winner)
-        won, lost = self._precedence(winner), self._precedence(loser)
-        if ruling is None or ruling.relation not in _EXCLUSIVE or won is None or lost is None or won <= lost:
-            return None
-        if self._restored_at(loser) > max(ruling.clock, won[1]):
-            return None
-        if ruling.author is not Author.CALLER and self.ledger.atom_of(ruling.new) == loser:
-            # The older one was said again. That has no more power than a first saying would have.
-            if self.ledger.atom(winner).is_assistant_turn:
-                return None
-            if self.ledger.atom(loser).kind is not Kind.FACT:
-                return Relation.SUPERSEDES
-        return ruling.relation
-
-    def _successor(self, row: int, relation: Relation) -> int | None:
-        """Return the latest atom that prevails over this one, looking through retracted ones to their successors."""
-        found: list[int] = []
-        seen, losers = {row}, [row]
-        while losers:
-            loser = losers.pop()
-            for winner in self.rulings(loser):
-                if winner not in seen and self._prevails(winner, loser) is relation:
-                    seen.add(winner)
-                    (losers if self.is_retracted(winner) else found).append(winner)
-        return max(found, key=lambda winner: self._precedence(winner) or (), default=None)
+        return gone or self._is_expired(self._ledger.mention(self.sayings(row).item(-1)))
 
     def _lost_to_erased(self, row: int) -> bool:
-        place = self._precedence(row) if self.ledger.tombstones else None
+        tombstones = self._ledger.marks.tombstones
+        place = self.order.place(row) if tombstones else None
         return place is not None and any(
             judgement.relation is Relation.REPLACES
-            and judgement.new in self.ledger.tombstones
+            and judgement.new in tombstones
             and (judgement.time, judgement.clock) >= place[:2]
-            and judgement.clock > self._restored_at(row)
-            for judgement, _ in self._judgements(row)
+            and judgement.clock > max(self.order.restored_at(row), self.order.pinned_at(row))
+            for judgement, _, _ in self.order.in_force(row)
         )
-
-
-def _authority(judgement: Judgement) -> tuple[int, int, int, int, str]:
-    """The higher author counts; of the caller's, the later; otherwise the one that keeps more."""
-    said = judgement.clock if judgement.author is Author.CALLER else 0
-    return judgement.author.rank, said, _KEEPING.index(judgement.relation), judgement.clock, judgement.new

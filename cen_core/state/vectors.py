@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cen_core.domain.arrays import Array, Floats, Mask, Rows, best
 from cen_core.models.space import Space
-from cen_core.state.columns import Array, Column, Floats, Mask, Rows, Stored, best
+from cen_core.state.columns import Column, Saved
 
 SHORTLIST = 4096
 
@@ -16,8 +17,8 @@ _UNTHREADED = 400_000
 """Elements of a matrix. A larger product would wake the threads of BLAS, to spin against those of the models."""
 
 
-class Vectors(Stored):
-    """A row for each passage. One whose vector has not come yet has a scale of 0, and counts in `missing`."""
+class Vectors(Saved):
+    """A row for each passage. One whose vector has not come, or has gone, has a scale of 0 and is `missing`."""
 
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -29,7 +30,7 @@ class Vectors(Stored):
         self._origin = Column(np.float32)
         """The mean that the signs are taken from, then the number of vectors that it was worked out over."""
         self._origin.pad(width + 1)
-        self._matrix: Floats | None = None
+        self._matrix: Column | None = None
         """A small vault's vectors in float32, which is scanned three times faster. It is made on demand."""
 
     def __len__(self) -> int:
@@ -42,7 +43,10 @@ class Vectors(Stored):
     def grow(self, size: int) -> None:
         if size > len(self):
             self.missing += size - len(self)
-            self._matrix = None
+            if size > SHORTLIST:
+                self._matrix = None
+            elif self._matrix is not None:
+                self._matrix.pad(size)
             for column in (self._scales, self._codes, *self._signs):
                 column.pad(size)
 
@@ -51,10 +55,17 @@ class Vectors(Stored):
         offsets = vectors.astype(np.float32) - self.space.centre
         scales = np.abs(offsets).max(1).clip(min=1e-9) / 127
         self.missing -= int(np.count_nonzero(self._scales[rows] == 0))
-        self._matrix = None
         self._scales[rows] = scales
         self._codes[rows] = np.rint(offsets / scales[:, None])
         self._set_signs(rows, offsets)
+        if self._matrix is not None:
+            self._matrix[rows] = self.get(rows)
+
+    def remove(self, rows: Rows) -> None:
+        for column in (self._scales, self._codes, *self._signs):
+            column[rows] = 0
+        self._matrix = None
+        self.unpack()
 
     def get(self, rows: Rows | slice) -> Floats:
         """Return the vectors, with zeros for those that are missing."""
@@ -74,23 +85,29 @@ class Vectors(Stored):
 
     def search(self, vector: Floats, allowed: Mask | None = None) -> tuple[Rows, Floats]:
         """Return the allowed rows that may be nearest, and their cosines. Up to `SHORTLIST` rows, that is all."""
-        if self.missing:
-            allowed = self.present if allowed is None else self.present & allowed
         if allowed is None and len(self) <= SHORTLIST:
             if self._matrix is None:
-                self._matrix = self.get(slice(None))
+                self._matrix = Column(np.float32, len(vector))
+                self._matrix.extend(self.get(slice(None)))
             step = _UNTHREADED // len(vector)
             products = [self._matrix[start : start + step].dot(vector) for start in range(0, len(self) or 1, step)]
-            return np.arange(len(self)), np.concatenate(products)
+            present = np.flatnonzero(self.present)
+            return present, np.concatenate(products)[present]
+        if self.missing:
+            allowed = self.present if allowed is None else self.present & allowed
         if allowed is not None and np.count_nonzero(allowed) <= SHORTLIST:
             rows: Rows = np.flatnonzero(allowed)
         else:
             rows = self._shortlist(vector, allowed)
         return rows, self.cosines(rows, vector)
 
-    def walk(self, name: str) -> Iterator[tuple[str, Stored]]:
+    def walk(self, name: str) -> Iterator[tuple[str, Saved]]:
+        # The scales come first, so a vector that arrives while the others are being saved counts as missing.
+        yield f"{name}.scales", self._scales
+        yield f"{name}.codes", self._codes
         yield from ((f"{name}.signs{number}", column) for number, column in enumerate(self._signs))
-        yield from super().walk(name)
+        yield f"{name}.origin", self._origin
+        yield name, self
 
     def pack(self) -> None:
         self._recentre()

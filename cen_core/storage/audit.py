@@ -36,7 +36,7 @@ class Finding(NamedTuple):
 
 
 @dataclass(slots=True)
-class Report:
+class Audit:
     records: int = 0
     erased: int = 0
     writers: list[str] = field(default_factory=list)
@@ -52,9 +52,9 @@ class Checked(NamedTuple):
     last: int
 
 
-async def audit(seam: Seam) -> Report:
+async def audit(seam: Seam) -> Audit:
     """Check every record of the vault as of one moment. Nothing is written."""
-    report, seen = Report(), {b""}
+    report, seen = Audit(), {b""}
     async with seam.log.database.reading(snapshot=True) as session:
         end, reached = (await seam.log.current(session)).position, 0
         writers, erased = await seam.log.writers(session), await seam.log.erased(session)

@@ -103,6 +103,10 @@ class Backend:
         """Return where the vault lives, not yet connected."""
         return self._postgres or SqliteFile(vault_path(self.settings.home, name), wal=self.settings.journal == "wal")
 
+    def token_database(self) -> Database:
+        """Return where the tokens for HTTP are, not yet connected."""
+        return self._postgres or SqliteFile(self.settings.home / "tokens.db", wal=self.settings.journal == "wal")
+
     async def cipher(self, vault: VaultRow, place: str) -> Cipher:
         if vault.wrapped_key is None:
             return Plain()
@@ -124,9 +128,15 @@ class Backend:
                 return None
             wrapped, cipher = await self.new_cipher() if self.keys.configured else (None, Plain())
             vault = VaultRow(new_id(), slot, wrapped, cipher.seal(name.encode(), NAME), new_key(), new_key())
+            vault = vault._replace(zone=str(self.settings.timezone))
             await database.connect(create=True)
             async with database.writing() as session:
                 vault = await add_vault(session, vault)
+        if not vault.zone:
+            async with database.writing() as session:
+                sql = "UPDATE cen_vaults SET zone = ? WHERE id = ? AND zone = ''"
+                await session.run(sql, str(self.settings.timezone), vault.id)
+                vault = await find_vault(session, slot) or vault
         return Log(database, vault, self.device), await self.cipher(vault, database.place)
 
 

@@ -64,7 +64,7 @@ class Head(NamedTuple):
     hash: bytes
 
 
-class Writer:
+class Signer:
     """The identity under which one device writes to one vault."""
 
     def __init__(self, device_secret: bytes, seed: bytes) -> None:

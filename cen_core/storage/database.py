@@ -51,5 +51,11 @@ class Database(Protocol):
     def writing(self, *, scrub: bool = False) -> AbstractAsyncContextManager[Session]:
         """Return a transaction that is durable once it is left. With `scrub`, what it removes leaves the files too."""
 
+    async def clear_traces(self, *, thorough: bool) -> bool:
+        """Clear the files of the payloads that were erased and, if `thorough` or that is cheap, of derived values too.
+
+        Return whether it was thorough.
+        """
+
     async def release(self) -> None:
         """Let go of what was held for one vault."""

@@ -4,13 +4,13 @@ import hashlib
 import hmac
 import secrets
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence, Set
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from cen_core.domain.errors import StorageError
-from cen_core.storage.chain import Body, Head, Row, Writer, digests_in, receipt_bodies, receipt_body
+from cen_core.storage.chain import Body, Head, Row, Signer, digests_in, receipt_bodies, receipt_body
 from cen_core.storage.cipher import derive, new_key
 from cen_core.storage.database import Database, Session, VaultGoneError
 from cen_core.storage.keys import Device
@@ -20,7 +20,7 @@ NAME, PAIRING = b"name", b"pairing"
 
 _T = TypeVar("_T")
 _PER_QUERY = 500
-_NEWER = "SELECT 1 FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL LIMIT 1"
+_PUT = "INSERT INTO cen_derived VALUES (?, ?, ?) ON CONFLICT (vault, key) DO UPDATE SET value = excluded.value"
 _BARE = "SELECT count(*) FROM cen_records WHERE vault = ? AND position > ? AND position <= ? AND payload IS NULL"
 
 
@@ -40,6 +40,12 @@ class VaultRow(NamedTuple):
     position: int = 0
     clock: int = 0
     erasures: int = 0
+    zone: str = ""
+    """The time zone of the mentions of format 1, which name none: that of the first process to open the vault."""
+    scrubbed: int = 0
+    """The erasures whose texts have left the snapshot and the files."""
+    rewritten: int = 0
+    """The erasures that the file was last rewritten after, or -1 if format 1 may have left copies of texts in it."""
 
 
 VAULT_COLUMNS = ", ".join(VaultRow._fields)
@@ -99,12 +105,12 @@ class Log:
         """As it was when it was opened."""
         self._id = vault.id
         self._device = device
-        self._writer: Writer | None = None
+        self._signer: Signer | None = None
 
-    async def append(self, bodies: Sequence[Body], seen: int | None = None) -> bool:
-        """Add the bodies, all or none, and return once they are durable; False if a payload lies past `seen`."""
+    async def append(self, bodies: Sequence[Body], erasures: int | None = None) -> bool:
+        """Add the bodies, all or none, and return once they are durable; False if `erasures` is no longer the count."""
         async with self.locked() as (session, vault):
-            if seen is not None and await session.run(_NEWER, self._id, seen):
+            if erasures not in (None, vault.erasures):
                 return False
             await self._write(session, vault, bodies)
         return True
@@ -131,31 +137,64 @@ class Log:
             " `cen-memory audit` lists all damage."
         )
 
-    async def erase(
-        self, positions: Sequence[int], bodies: Sequence[Body], prefixes: Sequence[bytes], seen: int
-    ) -> bool:
+    async def erase(self, positions: Sequence[int], bodies: Sequence[Body], prefixes: Sequence[bytes]) -> None:
         """Drop the payloads at `positions` and the values whose keys start with `prefixes`, and append `bodies`.
 
-        Return False, having done nothing, if there is a payload past position `seen`.
+        The files hold them until `clear_traces`.
         """
-        try:
-            async with self.locked(scrub=True) as (session, vault):
-                if await session.run(_NEWER, self._id, seen):
-                    raise _OvertakenError  # Rolls back, which spares the scrub.
-                digests: set[bytes] = set()
-                for some in _parts(positions):
-                    where = f"WHERE vault = ? AND position IN {_marks(some)} AND payload IS NOT NULL"
-                    rows = await session.run(f"SELECT digest FROM cen_records {where}", self._id, *some)
-                    digests.update(row[0] for row in rows)
-                    await session.run(f"UPDATE cen_records SET payload = NULL {where}", self._id, *some)
-                ranges = [(self._id, prefix, prefix + b"\xff" * 32) for prefix in prefixes]
-                await session.run_many("DELETE FROM cen_derived WHERE vault = ? AND key BETWEEN ? AND ?", ranges)
-                receipts = receipt_bodies(sorted(digests - await self.erased(session)))
-                await self._write(session, vault, [*receipts, *bodies])
-                await session.run("UPDATE cen_vaults SET erasures = erasures + 1 WHERE id = ?", self._id)
-        except _OvertakenError:
-            return False
-        return True
+        async with self.locked() as (session, vault):
+            digests: set[bytes] = set()
+            for some in _parts(positions):
+                where = f"WHERE vault = ? AND position IN {_marks(some)} AND payload IS NOT NULL"
+                digests.update(
+                    row[0] for row in await session.run(f"SELECT digest FROM cen_records {where}", self._id, *some)
+                )
+                await session.run(f"UPDATE cen_records SET payload = NULL {where}", self._id, *some)
+            removals = [(self._id, vault.erasures + 1, position) for position in set(positions)]
+            await session.run_many("INSERT INTO cen_removals VALUES (?, ?, ?)", removals)
+            ranges = [(self._id, *_key_range(prefix)) for prefix in prefixes]
+            await session.run_many("DELETE FROM cen_derived WHERE vault = ? AND key BETWEEN ? AND ?", ranges)
+            receipts = receipt_bodies(sorted(digests - await self.erased(session)))
+            await self._write(session, vault, [*receipts, *bodies])
+            await session.run("UPDATE cen_vaults SET erasures = erasures + 1 WHERE id = ?", self._id)
+
+    async def removed(self, after: int, last: int) -> list[int]:
+        """Return the positions that the erasures past number `after`, up to number `last`, have emptied."""
+        sql = "SELECT position FROM cen_removals WHERE vault = ? AND erasure > ? AND erasure <= ?"
+        async with self.database.reading() as session:
+            return [position for (position,) in await session.run(sql, self._id, after, last)]
+
+    async def clear_traces(self, erasures: int, *, thorough: bool = False) -> None:
+        """Clear the files of what so many erasures took. The snapshot must already be without it."""
+        thorough = await self.database.clear_traces(thorough=thorough or (await self.row()).rewritten < 0)
+        async with self.locked() as (session, vault):
+            scrubbed, rewritten = max(vault.scrubbed, erasures), max(vault.rewritten, erasures if thorough else 0)
+            sql = "UPDATE cen_vaults SET scrubbed = ?, rewritten = ? WHERE id = ?"
+            await session.run(sql, scrubbed, rewritten, self._id)
+
+    async def row(self) -> VaultRow:
+        async with self.database.reading() as session:
+            return await self.current(session)
+
+    async def digest_at(self, position: int) -> bytes | None:
+        sql = "SELECT digest FROM cen_records WHERE vault = ? AND position = ?"
+        async with self.database.reading() as session:
+            return next((row[0] for row in await session.run(sql, self._id, position)), None)
+
+    async def unerased(self) -> list[int]:
+        """Return the positions that a receipt from another device names, and that still have their payload."""
+        sql = f"""SELECT position, digest FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL
+                  ORDER BY position LIMIT {20 * _PER_QUERY}"""
+        found, after = [], 0
+        async with self.database.reading() as session:
+            erased = await self.erased(session)
+        while erased:
+            async with self.database.reading() as session:
+                if not (page := await session.run(sql, self._id, after)):
+                    break
+            found += [position for position, digest in page if digest in erased]
+            after = page[-1][0]
+        return found
 
     async def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """Return those derived values that exist."""
@@ -166,12 +205,31 @@ class Log:
                 values.update((row[0], row[1]) for row in await session.run(sql, self._id, *some))
         return values
 
-    async def put(self, values: Mapping[bytes, bytes], erasures: int) -> None:
-        """Keep derived values, unless there has been an erasure since the count was `erasures`."""
-        sql = "INSERT INTO cen_derived VALUES (?, ?, ?) ON CONFLICT (vault, key) DO UPDATE SET value = excluded.value"
+    async def keys(self, prefix: bytes) -> set[bytes]:
+        async with self.database.reading() as session:
+            return await self._keys(session, prefix)
+
+    async def put(self, values: Mapping[bytes, bytes], erasures: int | None) -> bool:
+        """Keep derived values. Return False, having kept none, if `erasures` is no longer the count."""
         async with self.locked() as (session, vault):
-            if vault.erasures == erasures:
-                await session.run_many(sql, [(self._id, *pair) for pair in values.items()])
+            if erasures not in (None, vault.erasures):
+                return False
+            await session.run_many(_PUT, [(self._id, *pair) for pair in values.items()])
+        return True
+
+    async def put_only(self, prefix: bytes, values: Mapping[bytes, bytes], kept: Set[bytes], erasures: int) -> bool:
+        """Leave nothing under a prefix but `values` and what is `kept`.
+
+        Return False, having done nothing, if some of that is not there, or `erasures` is no longer the count.
+        """
+        async with self.locked() as (session, vault):
+            held = await self._keys(session, prefix)
+            if vault.erasures != erasures or not kept <= held | values.keys():
+                return False
+            stale = [(self._id, key) for key in held - kept]
+            await session.run_many("DELETE FROM cen_derived WHERE vault = ? AND key = ?", stale)
+            await session.run_many(_PUT, [(self._id, *pair) for pair in values.items()])
+        return True
 
     async def lease(self, holder: str, seconds: float) -> bool:
         """Take, renew or (with 0 seconds) give up the right to do background work; False if another holds it."""
@@ -226,11 +284,11 @@ class Log:
         rows = await session.run("SELECT receipt FROM cen_records WHERE vault = ? AND receipt IS NOT NULL", self._id)
         return {digest for (receipt,) in rows for digest in digests_in(receipt)}
 
-    def writer(self, vault: VaultRow) -> Writer:
+    def signer(self, vault: VaultRow) -> Signer:
         """Return the identity under which this device writes to the vault."""
-        if self._writer is None or self._writer.seed != vault.seed:
-            self._writer = Writer(self._device.secret, vault.seed)
-        return self._writer
+        if self._signer is None or self._signer.seed != vault.seed:
+            self._signer = Signer(self._device.secret, vault.seed)
+        return self._signer
 
     async def writers(self, session: Session) -> dict[bytes, bool]:
         """Return each writer's public key, and whether this device has vouched for it."""
@@ -246,21 +304,25 @@ class Log:
     async def change_writer(self) -> None:
         """Write under a new identity from now on. Its chain starts at the old one's end, which says who has left."""
         async with self.locked() as (session, vault):
-            head = await self._head(session, self.writer(vault))
+            head = await self._head(session, self.signer(vault))
             vault = vault._replace(seed=new_key())
             await session.run("UPDATE cen_vaults SET seed = ? WHERE id = ?", vault.seed, self._id)
             await self._write(session, vault, [receipt_body(b"")], head.hash)
 
+    async def _keys(self, session: Session, prefix: bytes) -> set[bytes]:
+        sql = "SELECT key FROM cen_derived WHERE vault = ? AND key BETWEEN ? AND ?"
+        return {key for (key,) in await session.run(sql, self._id, *_key_range(prefix))}
+
     async def _write(self, session: Session, vault: VaultRow, bodies: Sequence[Body], origin: bytes = b"") -> None:
         if bodies:
-            writer = self.writer(vault)
+            writer = self.signer(vault)
             head = await self._head(session, writer)
             rows = writer.chain(Head(head.sequence, head.hash or origin), vault.clock, bodies)
             await self.extend(session, vault, rows)
             sql = "UPDATE cen_writers SET sequence = ?, hash = ? WHERE vault = ? AND public_key = ?"
             await session.run(sql, rows[-1].sequence, rows[-1].hash(), self._id, writer.public_key)
 
-    async def _head(self, session: Session, writer: Writer) -> Head:
+    async def _head(self, session: Session, writer: Signer) -> Head:
         sql = "SELECT sequence, hash FROM cen_writers WHERE vault = ? AND public_key = ?"
         if rows := await session.run(sql, self._id, writer.public_key):
             return Head(*rows[0])
@@ -271,8 +333,8 @@ class Log:
         return derive(self._device.secret, b"voucher" + self.vault.slot + public_key)
 
 
-class _OvertakenError(Exception):
-    pass
+def _key_range(prefix: bytes) -> tuple[bytes, bytes]:
+    return prefix, prefix + b"\xff" * 32
 
 
 def _parts(values: Sequence[_T]) -> Iterator[Sequence[_T]]:

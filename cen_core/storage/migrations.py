@@ -61,6 +61,19 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "CREATE UNIQUE INDEX cen_token_names ON cen_tokens (name) WHERE revoked IS NULL",
     ),
+    # Records gain fields and the pin. They are signed, so the old ones stay as they are.
+    (
+        "ALTER TABLE cen_vaults ADD COLUMN zone TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE cen_vaults ADD COLUMN scrubbed BIGINT NOT NULL DEFAULT 0",
+        "ALTER TABLE cen_vaults ADD COLUMN rewritten BIGINT NOT NULL DEFAULT -1",
+        "UPDATE cen_vaults SET scrubbed = erasures",
+        """CREATE TABLE cen_removals (
+            vault BIGINT NOT NULL,
+            erasure BIGINT NOT NULL,
+            position BIGINT NOT NULL,
+            PRIMARY KEY (vault, erasure, position)
+        )""",
+    ),
 )
 
 

@@ -76,8 +76,11 @@ class Postgres:
         return self._session(_SNAPSHOT if snapshot else None)
 
     def writing(self, *, scrub: bool = False) -> AbstractAsyncContextManager[Session]:
-        # Dead rows and the write-ahead log are the database server's to clear; no client can.
         return self._session(_WRITE)
+
+    async def clear_traces(self, *, thorough: bool) -> bool:
+        # Dead rows and the write-ahead log are the database server's to clear; no client can.
+        return True
 
     async def release(self) -> None:
         """Do nothing: a vault holds no connection of its own."""

@@ -5,8 +5,10 @@ import hashlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from cen_core.domain.errors import StorageError
+from cen_core.domain.pacing import paced
 from cen_core.domain.records import Record, decode, encode
 from cen_core.storage.chain import SALT_SIZE, Body, payload_body
 from cen_core.storage.cipher import Cipher, derive
@@ -15,70 +17,95 @@ from cen_core.storage.log import Entry, Log
 
 _PAGE = 2000
 SUBJECT_SIZE = 12
-_LIFE = 1 << 32
 
 Key = tuple[str, str]
-"""What a derived value comes from (an atom's id, or `WHOLE_VAULT`), and which of its values it is."""
+"""What a derived value comes from (an atom's id, `SNAPSHOT` or `NOTES`), and which of its values it is."""
 
-WHOLE_VAULT = ""
+SNAPSHOT = ""
+NOTES = "notes"
+"""How far some work has come. A note holds no text, so it outlasts an erasure."""
 
 Opened = tuple[Log, Cipher]
 
 logger = logging.getLogger(__name__)
 
 
+class Epoch(NamedTuple):
+    """Which vault is in the slot, and how many erasures it has been through. Within one, the log only grows."""
+
+    vault: int = 0
+    erasures: int = 0
+
+
+class Read(NamedTuple):
+    position: int
+    digest: bytes
+    record: Record
+
+
 class Seam:
     """Records and derived values as the engine sees them, over a `Log` that sees only sealed bytes and opaque keys.
 
-    Another process may delete, restore or encrypt the vault. The seam then goes on with what is there now, and its
-    reader sees that as one more erasure, so it starts over.
+    Another process may delete, restore or encrypt the vault. The seam then goes on with what is there now, which its
+    reader tells by the `Epoch`.
     """
 
     def __init__(self, opened: Opened, reopen: Callable[[bool], Awaitable[Opened | None]]) -> None:
         self.log, self.cipher = opened
         self._reopen = reopen
         self._reopening = asyncio.Lock()
-        self._earlier = 0
-        """Added to the log's count of erasures, so that no count of an earlier vault comes up again."""
 
-    async def append(self, records: Sequence[Record], seen: int | None = None) -> bool:
-        """Add the records, all or none, and return once they are durable; False if the log grew past `seen`."""
+    async def append(self, records: Sequence[Record], epoch: Epoch | None = None) -> bool:
+        """Add the records, all or none, and return once they are durable; False if `epoch` is over."""
         while True:
             log = self.log
             try:
-                return await log.append(self._bodies(records), seen)
+                if epoch and epoch.vault != log.vault.id:
+                    await log.row()  # Raises if it is gone, so that it is made anew.
+                    return False
+                return await log.append(self._bodies(records), epoch.erasures if epoch else None)
             except VaultGoneError:
                 await self._follow(log, create=True)
-                if seen is not None:
-                    return False
 
-    async def read(self, after: int) -> tuple[list[tuple[int, Record]], int, bool]:
-        """Return some records past position `after` with their positions, the count of erasures, and if more follow."""
-        found, erasures = await self._page(after)
-        return [(position, record) for position, _, record in found], erasures, len(found) == _PAGE
+    async def read(self, after: int) -> tuple[list[Read], Epoch, bool]:
+        """Return some records past position `after`, the epoch that they are of, and whether more follow."""
+        while True:
+            log, cipher = self.log, self.cipher
+            try:
+                page = await log.read(after, _PAGE)
+            except VaultGoneError:
+                if not await self._follow(log, create=False):
+                    return [], Epoch(), False
+            else:
+                found = [
+                    Read(each.position, each.digest, _decode(each, log, cipher)) async for each in paced(page.entries)
+                ]
+                return found, Epoch(log.vault.id, page.erasures), len(found) == _PAGE
 
-    async def scan(self, after: int = 0) -> AsyncIterator[tuple[int, bytes, Record]]:
-        """Yield every record past position `after`, with its position and its digest.
-
-        Raise VaultGoneError if the vault is replaced after the first of them.
-        """
-        found, _ = await self._page(after)
-        log = self.log
-        while found:
-            for each in found:
+    async def scan(self, after: int = 0) -> AsyncIterator[Read]:
+        """Yield every record past position `after`. Raise VaultGoneError if the vault is replaced after the first."""
+        found, first, more = await self.read(after)
+        while True:
+            async for each in paced(found):
                 yield each
-            found = (await self._page(found[-1][0]))[0] if len(found) == _PAGE else []
-            if self.log is not log:
+            if not more:
+                return
+            found, epoch, more = await self.read(found[-1].position)
+            if epoch.vault != first.vault:
                 raise VaultGoneError
 
-    async def erase(self, positions: Sequence[int], atoms: Collection[str], add: Sequence[Record], seen: int) -> bool:
-        """Drop the records and all that was derived from the atoms, by any model; False if the log grew past `seen`."""
-        log, doomed = self.log, {self._subject(subject) for subject in (WHOLE_VAULT, *atoms)}
+    async def erase(
+        self, positions: Sequence[int], atoms: Collection[str], add: Sequence[Record], epoch: Epoch
+    ) -> bool:
+        """Drop the records and all that any model made of the atoms; False if the vault is not that of `epoch`."""
+        log = self.log
         try:
-            return await log.erase(positions, self._bodies(add), sorted(doomed), seen)
+            if epoch.vault == log.vault.id:
+                await log.erase(positions, self._bodies(add), sorted(map(self.prefix, atoms)))
+                return True
         except VaultGoneError:
             await self._follow(log, create=True)
-            return False
+        return False
 
     async def get(self, keys: Sequence[Key]) -> list[bytes | None]:
         """Return the derived value of each key, or None."""
@@ -91,41 +118,48 @@ class Seam:
                 logger.warning("A derived value in %s is damaged, and is made again.", log.database.place)
         return [values.get(key) for key in opaque]
 
-    async def put(self, values: Mapping[Key, bytes], erasures: int) -> None:
-        """Keep derived values, unless there has been an erasure since the count was `erasures`."""
-        opaque = ((self._opaque(key), value) for key, value in values.items())
-        with suppress(VaultGoneError):
-            await self.log.put({key: self.cipher.seal(value, key) for key, value in opaque}, erasures - self._earlier)
+    async def holder(self, subject: str) -> Callable[[str], bool]:
+        """Return a test of whether the subject has, as of now, a value of some name."""
+        held = await self.log.keys(self.prefix(subject))
+        return lambda name: self._opaque((subject, name)) in held
 
-    async def _page(self, after: int) -> tuple[list[tuple[int, bytes, Record]], int]:
-        while True:
-            log, cipher, earlier = self.log, self.cipher, self._earlier
-            try:
-                page = await log.read(after, _PAGE)
-            except VaultGoneError:
-                if not await self._follow(log, create=False):
-                    return [], earlier + _LIFE - 1
-            else:
-                found = [(entry.position, entry.digest, _decode(entry, log, cipher)) for entry in page.entries]
-                return found, earlier + page.erasures
+    async def put(self, values: Mapping[Key, bytes], epoch: Epoch | None) -> bool:
+        """Keep derived values. Return False, having kept none, if `epoch` is over."""
+        with suppress(VaultGoneError):
+            if epoch is None or epoch.vault == self.log.vault.id:
+                return await self.log.put(self._sealed(values), epoch.erasures if epoch else None)
+        return False
+
+    async def put_only(self, subject: str, values: Mapping[str, bytes], kept: Collection[str], epoch: Epoch) -> bool:
+        """Leave the subject no values but these and those `kept`. False if one is missing, or `epoch` is over."""
+        sealed = self._sealed({(subject, name): value for name, value in values.items()})
+        with suppress(VaultGoneError):
+            if epoch.vault == self.log.vault.id:
+                opaque = {self._opaque((subject, name)) for name in kept}
+                return await self.log.put_only(self.prefix(subject), sealed, opaque, epoch.erasures)
+        return False
+
+    def prefix(self, subject: str) -> bytes:
+        """Return what the stored keys of a subject's values start with."""
+        return self.cipher.hide(derive(self.log.vault.secret, subject.encode())[:SUBJECT_SIZE])
 
     async def _follow(self, gone: Log, *, create: bool) -> bool:
         async with self._reopening:
             if self.log is gone and (opened := await self._reopen(create)):
                 self.log, self.cipher = opened
-                self._earlier += _LIFE
         return self.log is not gone
+
+    def _sealed(self, values: Mapping[Key, bytes]) -> dict[bytes, bytes]:
+        opaque = ((self._opaque(key), value) for key, value in values.items())
+        return {key: self.cipher.seal(value, key) for key, value in opaque}
 
     def _bodies(self, records: Sequence[Record]) -> list[Body]:
         # A record from an export has a clock already, and keeps it: what is current depends on it.
         return [payload_body(encode(record, dated=record.clock > 0), self.cipher) for record in records]
 
-    def _subject(self, subject: str) -> bytes:
-        return self.cipher.hide(derive(self.log.vault.secret, subject.encode())[:SUBJECT_SIZE])
-
     def _opaque(self, key: Key) -> bytes:
         # The subject leads, so that an erasure finds an atom's values without knowing which models made them.
-        return self._subject(key[0]) + self._subject("\n".join(key))
+        return self.prefix(key[0]) + self.prefix("\n".join(key))
 
 
 def _decode(entry: Entry, log: Log, cipher: Cipher) -> Record:

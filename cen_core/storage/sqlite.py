@@ -5,8 +5,8 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ from cen_core.storage.migrations import check_format, latest_format, migrate
 
 # A commit outlasts a loss of power only with EXTRA under a rollback journal, and only with `fullfsync` on macOS.
 _PRAGMAS = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
+SMALL_FILE = 16 << 20
+"""The bytes up to which a file is rewritten in a moment."""
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # SQLite's own words for these do not tell the cause.
 _LIKELY_CAUSES = {
@@ -40,12 +42,13 @@ def vault_paths(home: Path) -> list[Path]:
 
 
 class SqliteFile:
-    """The `Database` of one file, and its one session."""
+    """The `Database` of one file, and its one session. With `as_found`, an older format is migrated in a copy."""
 
     for_update = ""
     _db: aiosqlite.Connection
 
-    def __init__(self, path: Path, *, wal: bool) -> None:
+    def __init__(self, path: Path, *, wal: bool, as_found: bool = False) -> None:
+        self._as_found = as_found
         self.place = str(path)
         self._path = path
         self._journal = "WAL" if wal else "DELETE"
@@ -68,6 +71,8 @@ class SqliteFile:
             if number == 0 and not create:
                 await self._disconnect()
                 return False
+            if self._as_found and number < latest_format():
+                await self._work_on_copy()
             await self._db.executescript(_PRAGMAS)
             await self._set_journal()
             if number < latest_format():
@@ -117,6 +122,19 @@ class SqliteFile:
                     await self.run("UPDATE cen_scrubs SET due = due + 1")
             if scrub:
                 await self._scrub()
+
+    async def clear_traces(self, *, thorough: bool) -> bool:
+        # A record is only appended and shrunk, which never makes SQLite move it, so `secure_delete` clears its one
+        # copy. Derived values do get moved, and can leave a copy behind that only a rewrite of the file clears.
+        async with self.reading() as session:
+            [(size,)] = await session.run("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        thorough = thorough or int(size) <= SMALL_FILE
+        with self._explained():
+            # On a connection of its own, so that this process can go on reading.
+            async with aiosqlite.connect(self._path, isolation_level=None, timeout=BUSY_SECONDS) as db:
+                await db.executescript(_PRAGMAS)
+                await self._clear(db, rewrite=thorough)
+        return thorough
 
     async def release(self) -> None:
         async with self._using():
@@ -174,13 +192,18 @@ class SqliteFile:
                         self._path.unlink()
 
     async def _scrub(self) -> None:
-        """Rewrite the file and empty the journal: pages that SQLite has rearranged can hold stale copies of a row."""
         [(due,)] = await self.run("SELECT due FROM cen_scrubs")
+        await self._clear(self._db, rewrite=True)
+        await self.run("UPDATE cen_scrubs SET done = max(done, ?)", due)
+
+    async def _clear(self, db: aiosqlite.Connection, *, rewrite: bool) -> None:
+        """Empty the journal, which holds earlier states of pages, after rewriting the file if asked to."""
         try:
-            await self.run("VACUUM")
+            if rewrite:
+                await db.execute_fetchall("VACUUM")
             deadline = time.monotonic() + BUSY_SECONDS
             # A checkpoint gives up at once while another process runs one.
-            while (await self.run("PRAGMA wal_checkpoint(TRUNCATE)"))[0][0]:
+            while next(iter(await db.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")))[0]:
                 if time.monotonic() > deadline:
                     raise sqlite3.OperationalError("another program is reading it")
                 await asyncio.sleep(0.05)
@@ -189,7 +212,14 @@ class SqliteFile:
                 f"What was removed is no longer served, but {self._path} could not be rewritten ({error}), so it may"
                 " still hold traces. That is tried again when the vault is next opened."
             ) from error
-        await self.run("UPDATE cen_scrubs SET done = max(done, ?)", due)
+
+    async def _work_on_copy(self) -> None:
+        copy = await aiosqlite.connect("", isolation_level=None)  # It has no name, so not even a crash leaves it.
+        original, self._db, self._as_found = self._db, copy, False
+        try:
+            await original.backup(copy)
+        finally:
+            await original.close()
 
     async def _set_journal(self) -> None:
         # SQLite does not wait for the lock that a change of journal takes, as when two servers create one vault.
@@ -218,15 +248,20 @@ class SqliteFile:
     @asynccontextmanager
     async def _using(self) -> AsyncIterator[None]:
         async with self._lock:
-            try:
+            with self._explained():
                 yield
-            except (sqlite3.Error, OSError) as error:
-                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-                if code in _DAMAGED:
-                    raise StorageError(
-                        f"{self._path} is damaged ({error}) and was left as it is. Move it away and restore a backup."
-                    ) from error
-                raise StorageError(f"Cannot use {self._path}: {error}.{_LIKELY_CAUSES.get(code, '')}") from error
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in _DAMAGED:
+                raise StorageError(
+                    f"{self._path} is damaged ({error}) and was left as it is. Move it away and restore a backup."
+                ) from error
+            raise StorageError(f"Cannot use {self._path}: {error}.{_LIKELY_CAUSES.get(code, '')}") from error
 
     @asynccontextmanager
     async def _transaction(self, begin: str) -> AsyncIterator[None]:

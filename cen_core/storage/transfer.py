@@ -15,7 +15,7 @@ from cen_core.storage.cipher import Cipher, Plain, new_key
 from cen_core.storage.database import NoVaultError, Session, VaultGoneError
 from cen_core.storage.files import flush_folder
 from cen_core.storage.log import NAME, PAIRING, Log, VaultRow, add_rows, add_vault, find_vault, new_id, slot_of
-from cen_core.storage.seam import SUBJECT_SIZE, Seam
+from cen_core.storage.seam import SNAPSHOT, SUBJECT_SIZE, Seam
 from cen_core.storage.sqlite import SqliteFile
 
 _PAGE = 200
@@ -56,7 +56,7 @@ async def encrypt(backend: Backend, name: str) -> bool:
                 pairing=vault.pairing and cipher.seal(vault.pairing, PAIRING),
             )
             await session.run("DELETE FROM cen_vaults WHERE id = ?", vault.id)
-            await _copy(seam.log, session, session, sealed, cipher)
+            await _copy(seam, session, session, sealed, cipher)
             await _drop(session, vault)
     return True
 
@@ -80,7 +80,7 @@ async def backup(backend: Backend, name: str, path: Path) -> int:
     async with backend.using(name) as seam, _new_file(path) as file:
         async with seam.log.database.reading(snapshot=True) as source, file.writing() as target:
             vault = await seam.log.current(source)
-            await _copy(seam.log, source, target, vault._replace(seed=new_key(), pairing=None))
+            await _copy(seam, source, target, vault._replace(seed=new_key(), pairing=None))
         return vault.position
 
 
@@ -112,7 +112,7 @@ async def restore(backend: Backend, path: Path, name: str | None = None, *, repl
                 vault = (await seam.log.current(source))._replace(
                     id=new_id(), slot=slot_of(name), name=label, wrapped_key=wrapped, seed=new_key(), pairing=None
                 )
-                await _copy(seam.log, source, target, vault, sealer)
+                await _copy(seam, source, target, vault, sealer)
                 restored = Log(database, vault, backend.device)
                 for key in await restored.writers(target):
                     await restored.vouch(target, key)
@@ -133,7 +133,7 @@ async def move(source: Backend, target: Backend, name: str) -> int:
             async with database.writing() as arriving:
                 there = await find_vault(arriving, vault.slot, database.for_update)
                 if there is None:
-                    await _copy(seam.log, leaving, arriving, vault)
+                    await _copy(seam, leaving, arriving, vault)
                 # A move that was cut off between the two commits has left a copy. It serves if it lacks nothing.
                 elif there.id != vault.id or await _end(arriving, vault) != await _end(leaving, vault):
                     raise InputError(f"{database.place} has another vault named {name!r}. Neither was changed.")
@@ -143,14 +143,16 @@ async def move(source: Backend, target: Backend, name: str) -> int:
     return vault.position
 
 
-async def _copy(log: Log, source: Session, target: Session, vault: VaultRow, sealer: Cipher | None = None) -> None:
+async def _copy(seam: Seam, source: Session, target: Session, vault: VaultRow, sealer: Cipher | None = None) -> None:
     """Copy the log's vault to a new one, page by page. With `sealer`, the plain original is encrypted on the way."""
-    cipher = sealer or Plain()
+    log, cipher = seam.log, sealer or Plain()
     if await add_vault(target, vault) != vault:
         raise VaultGoneError
     sql = "SELECT public_key, voucher, sequence, hash FROM cen_writers WHERE vault = ?"
     writers = [(vault.id, *writer) for writer in await source.run(sql, log.vault.id)]
     await target.run_many("INSERT INTO cen_writers VALUES (?, ?, ?, ?, ?)", writers)
+    removals = await source.run("SELECT erasure, position FROM cen_removals WHERE vault = ?", log.vault.id)
+    await target.run_many("INSERT INTO cen_removals VALUES (?, ?, ?)", [(vault.id, *each) for each in removals])
     rows = []
     async for position, row in log.rows(source):
         rows.append((position, row._replace(payload=row.payload and cipher.seal(row.payload, row.digest))))
@@ -158,8 +160,11 @@ async def _copy(log: Log, source: Session, target: Session, vault: VaultRow, sea
             await add_rows(target, vault.id, rows)
             rows = []
     await add_rows(target, vault.id, rows)
+    # Until an erasure is through, the snapshot may hold its text.
+    left_out = (seam.prefix(SNAPSHOT),) if vault.scrubbed < vault.erasures else ()
     async for page in _derived(source, log.vault.id):
-        hidden = ((cipher.hide(key[:SUBJECT_SIZE]) + cipher.hide(key[SUBJECT_SIZE:]), value) for key, value in page)
+        kept = ((key, value) for key, value in page if not key.startswith(left_out))
+        hidden = ((cipher.hide(key[:SUBJECT_SIZE]) + cipher.hide(key[SUBJECT_SIZE:]), value) for key, value in kept)
         values = [(vault.id, key, cipher.seal(value, key)) for key, value in hidden]
         await target.run_many("INSERT INTO cen_derived VALUES (?, ?, ?)", values)
 
@@ -175,7 +180,7 @@ async def _derived(session: Session, vault: int) -> AsyncIterator[list[tuple[byt
 
 async def _drop(session: Session, vault: VaultRow) -> None:
     await session.run("DELETE FROM cen_vaults WHERE id = ?", vault.id)
-    for table in ("cen_writers", "cen_records", "cen_derived"):
+    for table in ("cen_writers", "cen_records", "cen_derived", "cen_removals"):
         await session.run(f"DELETE FROM {table} WHERE vault = ?", vault.id)
 
 
@@ -213,7 +218,7 @@ async def _backup_at(backend: Backend, path: Path) -> AsyncIterator[Seam]:
     async def stay(_create: bool) -> None:
         raise VaultGoneError
 
-    file = SqliteFile(path, wal=False)
+    file = SqliteFile(path, wal=False, as_found=True)
     try:
         if not (vaults := await vaults_in(file)):
             raise InputError(f"There is no backup at {path}.")

@@ -4,7 +4,7 @@ from cen_core.domain.atom import Atom, Kind
 from cen_core.domain.records import CITES, Link
 from cen_core.language.cues import Cue
 from cen_core.language.tokens import fold, pattern, terms
-from cen_core.state.index import Index
+from cen_core.state.view import View
 
 _CANDIDATES = 12
 _OPENING = 60
@@ -12,17 +12,17 @@ _LONGEST = 4000
 _NUMBERS = ("one two three four five six seven eight nine ten eleven twelve", "一 二 三 四 五 六 七 八 九 十 十一 十二")
 
 
-def citations(index: Index, atom: Atom) -> list[Link]:
+def citations(view: View, atom: Atom) -> list[Link]:
     """Return the new `cites` edges between this atom and those in the index, whichever of them came first."""
-    ledger, text = index.ledger, atom.content[:_LONGEST]
-    rows = {row for named in pattern(r"at_[a-z2-7]{16}").findall(text) if (row := ledger.find(named)) is not None}
+    index, text = view.passages, atom.content[:_LONGEST]
+    rows = {row for named in pattern(r"at_[a-z2-7]{16}").findall(text) if (row := view.find(named)) is not None}
     if Cue.PROVISION.search(text) or (atom.kind is Kind.EPISODE and Cue.CITATION.search(text)):
         rows.update(index.atom[index.words.best(terms(text), _CANDIDATES)].tolist())
-    pairs = [pair for other in map(ledger.atom, sorted(rows)) for pair in ((atom, other), (other, atom))]
+    pairs = [pair for other in map(view.atom, sorted(rows)) for pair in ((atom, other), (other, atom))]
     return [
         Link(source=turn.id, target=memory.id, relation=CITES)
         for turn, memory in pairs
-        if turn.id != memory.id and cites(turn, memory) and not ledger.graph.edge(turn.id, memory.id, CITES)
+        if turn.id != memory.id and cites(turn, memory) and not view.graph.edge(turn.id, memory.id, CITES)
     ]
 
 

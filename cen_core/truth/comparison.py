@@ -1,29 +1,25 @@
 """Conflict detection: compares a mention with its neighbours, by the exact rules and then by the judge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from cen_core.domain.arrays import Floats
 from cen_core.domain.atom import Kind, Mention, Origin
 from cen_core.domain.errors import ModelError
+from cen_core.domain.pacing import paced
 from cen_core.domain.records import Author, Clash
+from cen_core.domain.settings import Role
 from cen_core.language.tokens import HAN, bare, pattern, terms
-from cen_core.models.jobs import Pair, Role
-from cen_core.state import embedding
-from cen_core.state.columns import Floats
-from cen_core.state.index import Index
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.models.judging import AGREES, SURE, UNSURE, UNSURE_OF_TURNS
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import Ruling, View
 from cen_core.truth.citations import cites
 from cen_core.truth.rules import clash_of, corrects, may_correct
-from cen_core.truth.statements import Statement, neighbours, statements
-
-# On the judge's probabilities; its model card says how they were chosen.
-SURE = 0.97
-UNSURE = 0.2
-UNSURE_OF_TURNS = 0.5
-AGREES = 0.5
+from cen_core.truth.statements import Statement, nearest_in, neighbours, statements
+from cen_core.truth.timing import is_said_behind, overrules_from
 
 BEFORE_REPLY = 3
 """How many pairs of sentences are judged while a caller waits, and for a turn or an import, which come in floods."""
@@ -35,27 +31,56 @@ _FOR_EACH_STATEMENT = 3
 _NEAR = 0.15
 _NEARLY_AS_NEAR = 0.22
 _FEW, _CROWD = 8, 128
-_RECENT = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
-    """Two statements clash or, with no `clash`, agree."""
+class Pairing:
+    """A statement that is being compared, and one that the vault knew."""
 
     own: Statement
     other: Statement
+    own_is_newer: bool
+    since: float
+    """From when the newer would overrule the older."""
+
+    @classmethod
+    def of(cls, view: View, own: Statement, other: Statement) -> "Pairing":
+        mine, theirs, row = own.mention, other.mention, view.find(other.mention.atom.id)
+        if row is not None and is_said_behind(view, mine, row):
+            return cls(own, other, True, overrules_from(view, mine.moment, row))
+        # One that is not yet in the log has no clock, and comes after all that are.
+        is_newer = mine.order > theirs.order if mine.clock else mine.moment >= theirs.moment
+        return cls(own, other, is_newer, max(mine.moment, theirs.moment))
+
+    @property
+    def in_order(self) -> tuple[Statement, Statement]:
+        """The newer and the older."""
+        return (self.own, self.other) if self.own_is_newer else (self.other, self.own)
+
+    def found(self, author: Author, clash: Clash | None, probability: float = 1.0) -> "Finding":
+        return Finding(self.own, self.other, self.own_is_newer, self.since, author, clash, probability)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding(Pairing):
+    """Two statements clash or, with no `clash`, agree."""
+
     author: Author
     clash: Clash | None
-    probability: float = 1.0
+    probability: float
 
     @property
     def is_sure(self) -> bool:
         return self.probability >= SURE
 
-    @property
-    def in_order(self) -> tuple[Statement, Statement]:
-        """The newer and the older."""
-        return _in_order(self.own, self.other)
+    def repeats_a_ruling(self, view: View) -> bool:
+        """Return whether the two memories have a ruling of the same or a higher authority."""
+        ruling = _ruling(view, self)
+        return (
+            ruling is not None
+            and ruling.author.rank >= self.author.rank
+            and self.since <= self.in_order[0].mention.moment
+        )
 
 
 @dataclass(slots=True)
@@ -71,9 +96,8 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True)
-class _Pair:
-    own: Statement
-    other: Statement
+class _Candidate:
+    pair: Pairing
     similarity: float
     is_nearest: bool
 
@@ -83,101 +107,110 @@ class _Pair:
 
         It takes some translations for changes. And a large vault offers it many lesser neighbours to be wrong about.
         """
-        mine, theirs = (pattern(f"[{HAN}]").search(each.text) is None for each in (self.own, self.other))
+        mine, theirs = (pattern(f"[{HAN}]").search(each.text) is None for each in self.pair.in_order)
         return 1 + (mine != theirs) + 2 * (not self.is_nearest)
 
 
-def by_rules(index: Index, mention: Mention) -> Comparison:
+def by_rules(view: View, mention: Mention) -> Comparison:
     """Compare with the memories that share its words. It needs no model."""
-    standing, found = Standing(index.ledger), Comparison()
+    found = Comparison()
     for own in [each for each in statements(mention) if may_correct(each.text)][:_WHILE_WAITING]:
-        _apply_rules(found, own, neighbours(index, standing, own, None), as_claim=False)
+        for other in neighbours(view, own, None):
+            _apply_rules(found, Pairing.of(view, own, other), as_claim=False)
     return found
 
 
-async def compare(replica: Replica, mention: Mention, *, waiting: bool, as_claim: bool = False) -> Comparison:
+async def compare(
+    view: View, models: VaultModels, mention: Mention, *, waiting: bool, as_claim: bool = False
+) -> Comparison:
     """Compare by rules, and by the judge on the nearest pairs: a few if a caller is `waiting`, and else all of them.
 
-    A claim is compared with what held at its time, and with what was outdated by then. Where a model is not there, a
-    waiting caller gets the rules' findings and the cause; otherwise ModelError is raised.
+    A claim is compared with what was outdated too. Where a model is not there, a waiting caller gets the rules'
+    findings and the cause; otherwise ModelError is raised.
     """
-    index, found, owns = replica.state.index, Comparison(), statements(mention)[: _WHILE_WAITING if waiting else None]
-    if not owns or (as_claim and not len(index)):
+    found, owns = Comparison(), statements(mention)[: _WHILE_WAITING if waiting else None]
+    if not owns or (as_claim and not view):
         return found
     vectors: Sequence[Floats | None] = [None] * len(owns)
-    try:
-        vectors = list(await _vectors(replica, owns))
-    except ModelError as error:
-        if not waiting:
-            raise
-        found.degraded = f"compared by the exact rules alone: {error}"
-    standing = Standing(index.ledger, mention.time if as_claim else None)
-    row = None if as_claim else index.ledger.find(mention.atom.id)
-    ruled = {index.ledger.atoms.ids[other] for other in standing.rulings(row)} if row is not None else set()
+    with _degrading(found, waiting):
+        vectors = await _vectors(view, models, owns)
     groups = []
-    for own, vector in zip(owns, vectors, strict=True):
-        others = neighbours(index, standing, own, vector, outdated=as_claim)
-        _apply_rules(found, own, others, as_claim=as_claim)
-        groups.append((own, [other for other in others if other.mention.atom.id not in ruled]))
-    try:
-        if not found.degraded:
-            pairs = await _nearest_pairs(replica, groups, found)
+    async for own, vector in paced(zip(owns, vectors, strict=True)):
+        pairs = [Pairing.of(view, own, other) for other in neighbours(view, own, vector, outdated=as_claim)]
+        for pair in pairs:
+            _apply_rules(found, pair, as_claim=as_claim)
+        groups.append([pair for pair in pairs if as_claim or not _ruling(view, pair)])
+    if not found.degraded:
+        with _degrading(found, waiting):
             most = BEFORE_REPLY if waiting or mention.origin is not Origin.STORE else _MOST_PAIRS
-            await _judge(replica, pairs[:most], found, waiting=waiting)
-    except ModelError as error:
-        if not waiting:
-            raise
-        found.degraded = f"compared by the exact rules alone: {error}"
+            await _judge(view, models, (await _nearest(view, models, groups, found))[:most], found, waiting=waiting)
     return found
 
 
-def _apply_rules(found: Comparison, own: Statement, others: list[Statement], *, as_claim: bool) -> None:
-    for other in others:
-        new, old = _in_order(own, other)
-        clash = corrects(new.text, old.text) or (corrects(old.text, new.text) if as_claim else None)
-        if not (clash or new.whole):  # A correction may span two sentences.
-            clash = corrects(new.mention.atom.content, old.text)
-        if clash and own.is_personal == other.is_personal:
-            found.add(Finding(own, other, Author.RULE, clash))
-        elif bare(own.reading) == bare(other.reading):
-            found.add(Finding(own, other, Author.RULE, None))
+async def compare_again(view: View, models: VaultModels, mention: Mention, row: int) -> Finding | None:
+    """Return what the judge finds between a mention and one atom. May raise ModelError."""
+    found, passages = Comparison(), view.passages.passages_of(row)[:_MOST_PAIRS].tolist()
+    groups = [
+        [Pairing.of(view, own, other) for passage in passages for other in nearest_in(view, passage, own)]
+        for own in statements(mention)[:_WHILE_WAITING]
+    ]
+    await _judge(view, models, (await _nearest(view, models, groups, found))[:BEFORE_REPLY], found, waiting=False)
+    return next(iter(found.findings.values()), None)
 
 
-async def _nearest_pairs(
-    replica: Replica, groups: list[tuple[Statement, list[Statement]]], found: Comparison
-) -> list[_Pair]:
-    """Return the pairs that are worth the judge's time, the nearest first."""
-    pairs: list[_Pair] = []
-    for own, others in groups:
-        others = [other for other in others if other.mention.atom.id not in found.findings]
-        if others and replica.models.space:
-            vector, *theirs = await _vectors(replica, [own, *others])
-            similarities = replica.models.space.similarity(np.array(theirs) @ vector)
+@contextmanager
+def _degrading(found: Comparison, waiting: bool) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        if not waiting:
+            raise
+        found.degraded = f"compared by the exact rules alone: {error}"
+
+
+def _ruling(view: View, pair: Pairing) -> Ruling | None:
+    own, other = (view.find(each.mention.atom.id) for each in (pair.own, pair.other))
+    return None if own is None or other is None else view.ruling(own, other)
+
+
+def _apply_rules(found: Comparison, pair: Pairing, *, as_claim: bool) -> None:
+    new, old = pair.in_order
+    clash = corrects(new.text, old.text) or (corrects(old.text, new.text) if as_claim else None)
+    if not (clash or new.whole):  # A correction may span two sentences.
+        clash = corrects(new.mention.atom.content, old.text)
+    if clash and new.is_personal == old.is_personal:
+        found.add(pair.found(Author.RULE, clash))
+    elif bare(new.reading) == bare(old.reading):
+        found.add(pair.found(Author.RULE, None))
+
+
+async def _nearest(view: View, models: VaultModels, groups: list[list[Pairing]], found: Comparison) -> list[_Candidate]:
+    """Return the pairs that are worth the judge's time, the nearest first. A group has those of one statement."""
+    chosen: list[_Candidate] = []
+    for group in groups:
+        if pairs := [pair for pair in group if pair.other.mention.atom.id not in found.findings]:
+            vector, *theirs = await _vectors(view, models, [pairs[0].own, *(pair.other for pair in pairs)])
+            assert models.shared.space
+            similarities = models.shared.space.similarity(np.array(theirs) @ vector)
             # One that tells of a change has probably made something outdated, so more is looked at.
-            reach = 2 if own.tells_of_change else 1
+            reach = 2 if pairs[0].own.tells_of_change else 1
             floor = max(_NEAR, similarities.max() - reach * _NEARLY_AS_NEAR)
             nearest = np.argsort(-similarities, kind="stable")[: reach * _FOR_EACH_STATEMENT].tolist()
             near = [each for each in nearest if similarities[each] >= floor]
-            pairs += (_Pair(own, others[each], float(similarities[each]), each == near[0]) for each in near)
-    return sorted(pairs, key=lambda pair: -pair.similarity)
+            chosen += (_Candidate(pairs[each], float(similarities[each]), each == near[0]) for each in near)
+    return sorted(chosen, key=lambda each: -each.similarity)
 
 
-async def _judge(replica: Replica, pairs: list[_Pair], found: Comparison, *, waiting: bool) -> None:
-    ordered = [_in_order(pair.own, pair.other) for pair in pairs]
-    readings = [(new.reading, old.reading) for new, old in ordered]
-    known = _recent(replica, Role.JUDGE, readings)
-    if missing := [pair for pair in dict.fromkeys(readings) if pair not in known]:
-        known |= _remember(
-            replica, Role.JUDGE, missing, await replica.models.run(Role.JUDGE, missing, background=not waiting)
-        )
-    for pair, (new, old), reading in zip(pairs, ordered, readings, strict=True):
-        own, other = pair.own, pair.other
-        restates, _, replaces = known[reading].tolist()
-        replaces **= pair.caution
-        if replaces >= _least_doubt(new, old, len(replica.state.index)):
-            found.add(Finding(own, other, Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
-        elif restates >= AGREES:
-            found.add(Finding(own, other, Author.JUDGE, None, round(restates, 3)))
+async def _judge(
+    view: View, models: VaultModels, chosen: list[_Candidate], found: Comparison, *, waiting: bool
+) -> None:
+    readings = [(new.reading, old.reading) for new, old in (each.pair.in_order for each in chosen)]
+    for each, odds in zip(chosen, await models.judge(readings, background=not waiting), strict=True):
+        (new, old), replaces = each.pair.in_order, odds.replaces**each.caution
+        if replaces >= _least_doubt(new, old, view.passages.size):
+            found.add(each.pair.found(Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
+        elif odds.restates >= AGREES:
+            found.add(each.pair.found(Author.JUDGE, None, round(odds.restates, 3)))
 
 
 def _least_doubt(new: Statement, old: Statement, size: int) -> float:
@@ -195,37 +228,16 @@ def _least_doubt(new: Statement, old: Statement, size: int) -> float:
     return max(odds / (1 + odds), UNSURE_OF_TURNS if Kind.EPISODE in (one.kind, other.kind) else 0)
 
 
-async def _vectors(replica: Replica, some: Sequence[Statement]) -> list[Floats]:
-    pairs = [("document", each.reading) for each in some]
-    await replica.models.require(Role.EMBEDDER)
-    await embedding.attach(replica, replica.state)
-    known, index = _recent(replica, Role.EMBEDDER, pairs), replica.state.index
-    for statement, pair in zip(some, pairs, strict=True):
+async def _vectors(view: View, models: VaultModels, some: Sequence[Statement]) -> list[Floats]:
+    await models.shared.require(Role.EMBEDDER)
+    await models.attach()
+    index, known = view.passages, {}
+    for each in some:
         # A memory of one sentence has its vector in the index.
-        row = index.ledger.find(statement.mention.atom.id) if pair[1] == statement.mention.atom.content else None
+        row = view.find(each.mention.atom.id) if each.reading == each.mention.atom.content else None
         if row is not None and index.vectors is not None and (vector := index.vectors.get(index.first[[row]])[0]).any():
-            known.setdefault(pair, vector)
-    if missing := [pair for pair in dict.fromkeys(pairs) if pair not in known]:
-        known |= _remember(replica, Role.EMBEDDER, missing, await embedding.embed(replica, missing))
-    return [known[pair] for pair in pairs]
-
-
-def _recent(replica: Replica, role: Role, pairs: Sequence[Pair]) -> dict[Pair, Floats]:
-    return {pair: replica.recent[role, pair] for pair in pairs if (role, pair) in replica.recent}
-
-
-def _remember(replica: Replica, role: Role, pairs: Sequence[Pair], rows: Floats) -> dict[Pair, Floats]:
-    if len(replica.recent) > _RECENT:
-        replica.recent.clear()
-    replica.recent.update(((role, pair), row) for pair, row in zip(pairs, rows, strict=True))
-    return dict(zip(pairs, rows, strict=True))
-
-
-def _in_order(own: Statement, other: Statement) -> tuple[Statement, Statement]:
-    # One that is not yet in the log has no clock, and comes after all that are.
-    mine, theirs = own.mention, other.mention
-    is_newer = mine.order > theirs.order if mine.clock else mine.moment >= theirs.moment
-    return (own, other) if is_newer else (other, own)
+            known[each.reading] = vector
+    return await models.documents([each.reading for each in some], known)
 
 
 def _weight(finding: Finding) -> tuple[bool, int, float]:

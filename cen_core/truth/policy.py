@@ -5,17 +5,21 @@ from cen_core.domain.records import Author, Judgement, Relation
 from cen_core.language.clauses import joined_facts
 from cen_core.language.cues import Cue
 from cen_core.language.topics import topic_terms
+from cen_core.models import judging
 from cen_core.truth.comparison import Finding
 from cen_core.truth.statements import Statement
 
 CLEARLY_MORE = 0.35
+PINNED = "a pinned memory"
 
 _DOUBTS_THE_SELF = 0.75
-"""The probability from which the judge may cast doubt on a rule or a self memory."""
+"""The probability from which the judge may cast doubt on a rule, a pin or a self memory."""
 
 
-def protection(new: Mention, old: Mention) -> str | None:
+def protection(new: Mention, old: Mention, *, pinned: bool) -> str | None:
     """Return why `old` yields to `new` on the caller's word alone, or None if it has no such protection."""
+    if pinned:
+        return PINNED
     if old.atom.kind.tier is Tier.SELF:
         return "a rule" if old.atom.kind is Kind.RULE else "a self memory"
     if old.confidence - new.confidence > CLEARLY_MORE:
@@ -28,8 +32,8 @@ def objection(finding: Finding, *, strict: bool) -> str | None:
     own, other = finding.own.mention, finding.other.mention
     if finding.clash is None or not finding.is_sure or other.atom.is_assistant_turn:
         return None
-    if finding.in_order[0] is finding.own or other.atom.kind.tier is Tier.SELF:
-        if protected := protection(own, other):
+    if finding.own_is_newer or other.atom.kind.tier is Tier.SELF:
+        if protected := protection(own, other, pinned=finding.other.pinned):
             return protected
         if strict and finding.author is not Author.RULE and not Cue.UPDATE.search(finding.own.text):
             return "a stored memory without being marked as an update"
@@ -46,7 +50,11 @@ def judgement(finding: Finding) -> Judgement | None:
         if not finding.is_sure and _is_idle(finding):
             return None
         hides = old.whole and (finding.author is Author.RULE or may_hide(new.text, old.mention))
-        relation = outcome(new.mention, old.mention, hides=hides) if finding.is_sure else Relation.CONTRADICTS
+        relation = (
+            outcome(new.mention, old.mention, hides=hides, pinned=old.pinned)
+            if finding.is_sure
+            else Relation.CONTRADICTS
+        )
     elif not (new.whole or old.whole):
         return None  # One sentence in common says little of two long texts.
     return Judgement(
@@ -54,9 +62,10 @@ def judgement(finding: Finding) -> Judgement | None:
         old=old.mention.id,
         relation=relation,
         author=finding.author,
-        time=new.mention.moment,
+        time=finding.since,
         clash=finding.clash,
         probability=finding.probability,
+        model=judging.MODEL if finding.author is Author.JUDGE else None,
     )
 
 
@@ -67,10 +76,10 @@ def may_hide(new: str, old: Mention) -> bool:
     return is_covered and old.atom.kind is not Kind.EPISODE
 
 
-def outcome(new: Mention, old: Mention, *, hides: bool) -> Relation:
+def outcome(new: Mention, old: Mention, *, hides: bool, pinned: bool) -> Relation:
     """Return what a sure clash comes to. Unless it `hides` the older text, that stays, below its successor."""
     # An import of unknown date counts as said when it was learned, which says nothing of which is newer.
-    if protection(new, old) or new.time is None or new.atom.kind is Kind.WORKING:
+    if protection(new, old, pinned=pinned) or new.time is None or new.atom.kind is Kind.WORKING:
         return Relation.CONTRADICTS
     return Relation.REPLACES if hides else Relation.SUPERSEDES
 
@@ -78,7 +87,7 @@ def outcome(new: Mention, old: Mention, *, hides: bool) -> Relation:
 def _is_idle(finding: Finding) -> bool:
     """Return whether a clash that the judge is unsure of is not worth the caller's time."""
     new, old = finding.in_order
-    if old.mention.atom.kind.tier is Tier.SELF and finding.probability < _DOUBTS_THE_SELF:
+    if (old.pinned or old.mention.atom.kind.tier is Tier.SELF) and finding.probability < _DOUBTS_THE_SELF:
         return True
     return old.mention.atom.is_assistant_turn or _is_remark(new) or _is_remark(old)
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cen_core.domain.records import Clash
+from cen_core.domain.text import normalize
 from cen_core.language.corrections import CHINESE, ENGLISH, Phrasing
-from cen_core.language.forms import normalize
 from cen_core.language.tokens import HAN, pattern
 
 Words = tuple[str, ...]

@@ -5,15 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from cen_core.domain.atom import Atom, Mention, Origin
+from cen_core.domain.arrays import Floats
+from cen_core.domain.atom import Atom, Mention
+from cen_core.domain.clock import Bound
+from cen_core.language.chatter import is_chatter
 from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
 from cen_core.language.tokens import terms
-from cen_core.state.columns import Floats, ranked
-from cen_core.state.index import Index, spoken
-from cen_core.state.standing import Standing
+from cen_core.state.index import spoken
+from cen_core.state.view import View
 from cen_core.truth.rules import may_correct
-from cen_core.writing.intake import is_chatter
 
 MOST_STATEMENTS = 48
 """Of a longer text, only this many sentences are compared: those with a cue of change, then the first."""
@@ -31,6 +32,7 @@ class Statement:
     mention: Mention
     text: str
     whole: bool
+    pinned: bool = False
 
     @property
     def is_personal(self) -> bool:
@@ -56,12 +58,12 @@ class Statement:
         )
 
 
-def statements(mention: Mention, part: str | None = None) -> list[Statement]:
+def statements(mention: Mention, part: str | None = None, *, pinned: bool = False) -> list[Statement]:
     """Return the statements of a mention, or of a part of its text. Questions and chatter are none."""
     content = mention.atom.content
     texts = _asserting(part or content)
     whole = len(texts) == 1 and (part is None or part == content.strip())
-    return [Statement(mention, text, whole) for text in texts]
+    return [Statement(mention, text, whole, pinned) for text in texts]
 
 
 @lru_cache(maxsize=256)
@@ -70,49 +72,49 @@ def _asserting(text: str) -> list[str]:
     return sorted(found, key=lambda each: not Cue.UPDATE.search(each))[:MOST_STATEMENTS]
 
 
-def neighbours(
-    index: Index, standing: Standing, statement: Statement, vector: Floats | None, *, outdated: bool = False
-) -> list[Statement]:
+def neighbours(view: View, statement: Statement, vector: Floats | None, *, outdated: bool = False) -> list[Statement]:
     """Return the statements of the few nearest memories that the vault knew before this one.
 
     An outdated memory leads to what replaced it, and is among them itself if it held at the time, or with `outdated`.
     """
-    ledger, mention = index.ledger, statement.mention
-    arrival = ledger.mentions.ids.find(mention.id)
+    index, mention = view.passages, statement.mention
     # Atoms and their passages are numbered in order of arrival.
-    end = len(index) if arrival is None else int(index.first[ledger.atoms.first.values.searchsorted(arrival)])
+    end = int(index.first[view.history.atoms_before(mention.id)])
     own = terms(statement.text)
-    lists = [(index.words.best(own, _LOOKED_AT, end), _BY_WORDS)]
+    lists = [(view.ranked(*index.words.matches(own, end), _LOOKED_AT), _BY_WORDS)]
     if vector is not None and index.vectors is not None:
         earlier = np.arange(len(index)) < end if end < len(index) else None
-        lists.append((ranked(*index.vectors.search(vector, earlier), _LOOKED_AT), _BY_MEANING))
-    then = Standing(ledger, mention.moment) if mention.time is not None else standing
+        lists.append((view.ranked(*index.vectors.search(vector, earlier), _LOOKED_AT), _BY_MEANING))
+    then = view.at(Bound(mention.moment)) if mention.time is not None else view
     passages: dict[int, None] = {}
     for rows, count in lists:
         found: dict[int, None] = {}
         for row in rows:
             if len(found) >= count:
                 break
-            found |= dict.fromkeys(_stand_ins(index, standing, then, row, mention.atom, outdated))
+            found |= dict.fromkeys(_with_successors(view, then, row, mention.atom, outdated))
         passages |= found
-    return [other for row in passages for other in _nearest(index, standing, row, statement, set(own))]
+    return [other for row in passages for other in nearest_in(view, row, statement)]
 
 
-def _stand_ins(index: Index, standing: Standing, then: Standing, row: int, own: Atom, outdated: bool) -> list[int]:
-    atom = int(index.atom[row])
-    status = standing.status(atom)
-    if not status.mentions or status.retracted or status.mentions[-1].origin is Origin.SLEEP:
-        return []
-    rows = [row] if status.current or outdated or then.status(atom).current else []
-    for successor in (standing.head(atom), status.superseded_by):
-        if successor is not None and successor != atom and standing.status(successor).current:
-            rows.append(int(index.first[successor]))
-    return [each for each in rows if index.ledger.atoms.ids[index.atom[each]] != own.id]
-
-
-def _nearest(index: Index, standing: Standing, row: int, statement: Statement, own: set[str]) -> list[Statement]:
-    mention = standing.status(int(index.atom[row])).mentions[-1]
-    others = [other for other in statements(mention, index.text(row)) if other.has_same_voice(statement)]
+def nearest_in(view: View, passage: int, statement: Statement) -> list[Statement]:
+    """Return the few statements of a passage that share most words with another."""
+    status, own = view.status(int(view.passages.atom[passage])), set(terms(statement.text))
+    said = statements(status.mention, view.passages.text(passage), pinned=status.pinned)
+    others = [other for other in said if other.has_same_voice(statement)]
     others.sort(key=lambda other: -len(own.intersection(terms(other.text))))
     # With no word in common, as between two languages, any sentence may be the one.
     return others[:_FROM_EACH] if others and own.intersection(terms(others[0].text)) else others[: 2 * _FROM_EACH]
+
+
+def _with_successors(view: View, then: View, passage: int, own: Atom, outdated: bool) -> list[int]:
+    """Return the passages to compare with, given one that is near: itself where it counts, and its successors'."""
+    index = view.passages
+    status = view.status(atom := int(index.atom[passage]))
+    if status.latest is None or status.retracted or status.latest.derived:
+        return []
+    rows = [passage] if status.current or outdated or then.status(atom).current else []
+    for successor in (view.head(atom), status.superseded_by):
+        if successor is not None and successor != atom and view.status(successor).current:
+            rows.append(int(index.first[successor]))
+    return [each for each in rows if view.id(int(index.atom[each])) != own.id]

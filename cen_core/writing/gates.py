@@ -1,32 +1,22 @@
-"""A store's way through the gates: saliency, confidence, conflicts, and then the log."""
+"""A store's way through the gates: intake, confidence and conflicts."""
 
 import json
-import time as clock
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import tzinfo
-from typing import Any
 
-import numpy as np
-
-from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.domain.clock import to_seconds
+from cen_core.domain.atom import Atom, Kind, Mention, mention_id
 from cen_core.domain.errors import InputError
-from cen_core.domain.inputs import When
-from cen_core.domain.records import CAUSES, Author, Clash, Judgement, Link, Record, Reflection, Relation
+from cen_core.domain.records import CAUSES, Clash, Judgement, Link, Record, Reflection, Relation
 from cen_core.domain.replies import Conflict, Stored, Verdict
-from cen_core.language.tokens import fold
-from cen_core.models.jobs import Role
-from cen_core.state import embedding
-from cen_core.state.index import Index, documents
-from cen_core.state.ledger import Ledger, is_judged
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.domain.settings import Settings
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
 from cen_core.truth import policy
 from cen_core.truth.citations import citations
 from cen_core.truth.comparison import Finding, compare
+from cen_core.truth.timing import callers_word, is_said_behind
 from cen_core.truth.verdicts import assess
-from cen_core.writing.causes import links as stated_links
+from cen_core.writing import causes
 from cen_core.writing.intake import admit, govern
 
 _SHOWN = 5
@@ -34,7 +24,7 @@ _SHOWN = 5
 
 @dataclass(slots=True)
 class Plan:
-    """What the gates decided on a store. It takes effect once `records` are appended."""
+    """What the gates decided on a store. It takes effect once `records` are committed."""
 
     mention: Mention
     records: list[Record] = field(default_factory=list)
@@ -46,153 +36,165 @@ class Plan:
     degraded: str | None = None
 
 
-def drafted(
-    atom: Atom, zone: tzinfo, time: When | None, expires: When | None, tags: Sequence[str], **labels: Any
-) -> Mention:
-    """Return a caller's store as a mention for the gates, said now unless it has a `time`."""
-    said, ends = to_seconds(time, zone), to_seconds(expires, zone, end_of_day=True)
-    said = clock.time() if said is None else said
-    tags = tuple(dict.fromkeys(tags))
-    return Mention(id="", atom=atom, origin=Origin.STORE, time=said, expires=ends, tags=tags, **labels)
+@dataclass(frozen=True, slots=True)
+class _Objection:
+    """A memory that a store may not contradict, and why not."""
+
+    memory: Mention
+    protection: str
+    clash: Clash = Clash.FACTUAL
 
 
-async def store(
-    replica: Replica, draft: Mention, replaces: Sequence[str] = (), caused_by: Sequence[str] = ()
-) -> Stored:
-    """Put a mention through the gates, and into the log if they let it pass. Its id is set here."""
-    async with replica.writing:
-        await replica.current()
-        decided = await plan(replica, draft, replaces, caused_by)
-        index = await replica.append(decided.records)
-        row = None if decided.refusal or caused_by else index.ledger.find(decided.mention.atom.id)
-        if row is not None and (stated := stated_links(index, [row])):
-            index = await replica.append(stated)
-    if decided.refusal:
-        return decided.refusal
-    atom = decided.mention.atom
-    # The comparison has embedded a memory of one sentence. Other vectors follow in the background.
-    vectors = [replica.recent.get((Role.EMBEDDER, ("document", text))) for text in documents(atom)]
-    if not decided.is_known and all(vector is not None for vector in vectors):
-        await embedding.keep(replica, replica.state, {atom: np.array(vectors)})
-    return report(index, decided)
+async def plan(
+    view: View,
+    models: VaultModels,
+    settings: Settings,
+    draft: Mention,
+    replaces: Sequence[str],
+    *,
+    insists: bool = False,
+) -> Plan:
+    """Decide on a store without writing. If the user `insists`, no conflict refuses it.
 
-
-async def plan(replica: Replica, draft: Mention, replaces: Sequence[str], caused_by: Sequence[str]) -> Plan:
-    """Decide on a store without writing. The caller holds `replica.writing`. Raise InputError for an unknown id."""
-    settings, index = replica.settings, replica.state.index
-    ledger = index.ledger
-    replaced = [ledger.require(each, "replaces") for each in replaces]
-    causes = [ledger.atoms.ids[ledger.require(each, "caused_by")] for each in caused_by]
-    admission = admit(draft.atom.content, settings)
+    Raise InputError for an unknown id.
+    """
+    replaced = [view.latest(view.require(each, "replaces")) for each in replaces]
+    admission = admit(draft.atom.content, settings, answers=draft.mends is not None)
     if admission.refusal:
         return _refuse(draft, [f"not stored: {admission.refusal}"])
     atom = Atom(draft.atom.kind, draft.atom.speaker, admission.text)
-    mention = govern(replace(draft, atom=atom, id=_new_id(ledger, atom, draft)), settings)
-    if mention.confidence < settings.min_confidence and atom.kind is not Kind.PREDICTION:
+    mention = govern(replace(draft, atom=atom, id=draft.id or _new_id(view, atom, draft)), settings)
+    if mention.confidence < settings.min_confidence and atom.kind is not Kind.PREDICTION and not insists:
         reason = f"not stored: its confidence is below the threshold of {settings.min_confidence}"
         return _refuse(mention, [reason], Reflection(refused=atom.id))
-    if (row := ledger.find(atom.id)) in replaced:
+    if any(each.atom == atom for each in replaced):
         raise InputError("`replaces`: names this very memory. To make it current again, store it without `replaces`.")
 
-    is_retry = ledger.mentions.ids.find(mention.id) is not None
-    decided = Plan(mention, [] if is_retry else [mention], admission.notes, is_known=row is not None)
-    keyed = _same_key(ledger, mention)
-    if is_judged(mention):
-        comparison = await compare(replica, mention, waiting=True)
-        settled = {ledger.atoms.ids[each] for each in (*replaced, *keyed)}
-        findings = [finding for other, finding in comparison.findings.items() if other not in settled]
-        if refusal := _object(index, mention, findings, strict=settings.strict):
-            return refusal
-        decided.records += filter(None, map(policy.judgement, findings))
-        decided.degraded = comparison.degraded
-    standing = Standing(ledger)
-    decided.records += (_on_callers_word(standing, mention, each) for each in replaced)
-    decided.records += (Link(source=cause, target=atom.id, relation=CAUSES) for cause in causes if cause != atom.id)
-    decided.records += citations(index, atom)
-    judged = [ledger.atom_of(each.old) for each in decided.records if isinstance(each, Judgement)]
-    rivals = dict.fromkeys([*judged, *keyed[-_SHOWN:], *(standing.rulings(row) if row is not None else ())])
-    decided.threatened = [
-        ledger.atoms.ids[each] for each in rivals if each is not None and standing.status(each).current
+    comparison = await compare(view, models, mention, waiting=True) if mention.is_judged else None
+    named = {each.atom.id for each in replaced}
+    findings = [
+        finding
+        for other, finding in (comparison.findings.items() if comparison else ())
+        if (row := view.find(other)) is not None
+        and other not in named
+        and not (mention.about and view.has_key(row, mention.about))
     ]
+    rivals = [row for row in _rivals(view, mention) if view.id(row) not in named]
+    if not insists and (objections := _objections(view, mention, findings, rivals, strict=settings.strict)):
+        return _refuse_for(mention, objections)
+
+    is_retry = view.mention(mention.id) is not None
+    decided = Plan(mention, [] if is_retry else [mention], admission.notes, is_known=view.find(atom.id) is not None)
+    decided.degraded = comparison.degraded if comparison else None
+    decided.records += filter(None, (policy.judgement(each) for each in findings if not each.repeats_a_ruling(view)))
+    replaced += (view.latest(row) for row in rivals if is_said_behind(view, mention, row))
+    decided.records += (callers_word(view, mention, each) for each in replaced)
+    decided.records += citations(view, atom)
+    judged = [view.atom_of(each.old) for each in decided.records if isinstance(each, Judgement)]
+    threatened = dict.fromkeys([*judged, *rivals])
+    decided.threatened = [view.id(row) for row in threatened if row is not None and view.status(row).current]
     return decided
 
 
-def report(index: Index, decided: Plan) -> Stored:
-    """Return the reply to a store whose records are in the index."""
-    ledger, standing, atom = index.ledger, Standing(index.ledger), decided.mention.atom
-    row = ledger.require(atom.id, "content")
-    found = assess(standing, row)
-    rivals = {each: rival for each in decided.threatened if (rival := ledger.find(each)) is not None}
-    conflicts = open_conflicts(index, standing, row)
+def link_causes(view: View, decided: Plan, caused_by: Sequence[str]) -> None:
+    """Add the causes that the caller names, by their ids, or else those that the text states."""
+    atom = decided.mention.atom
+    decided.records += (Link(source=cause, target=atom.id, relation=CAUSES) for cause in caused_by if cause != atom.id)
+    decided.records += () if caused_by else causes.links(view, atom)
+
+
+def is_news(view: View, judgement: Judgement) -> bool:
+    """Return False if the two memories have a ruling of the same or a higher authority."""
+    new, old = (view.atom_of(mention) for mention in (judgement.new, judgement.old))
+    ruling = None if new is None or old is None else view.ruling(new, old)
+    if ruling is None or ruling.judgement is None:
+        return ruling is None
+    return (ruling.author.rank, ruling.judgement.generation) < (judgement.author.rank, judgement.generation)
+
+
+def report(view: View, decided: Plan) -> Stored:
+    """Return the reply to a store that has been committed."""
+    if decided.refusal:
+        return decided.refusal
+    row = view.require(decided.mention.atom.id, "content")
+    found, conflicts = assess(view, row), still_served(view, row)
     if conflicts:
         found.reasons.append("to settle a conflict, call causal_learn with the relation `replaces` or `coexists`")
     return Stored(
         status="known" if decided.is_known else "stored",
-        id=atom.id,
+        id=view.id(row),
         verdict=found.verdict,
         confidence=round(found.confidence, 2),
         reasons=[*decided.notes, *found.reasons],
-        replaced=[each for each, rival in rivals.items() if standing.status(rival).replaced],
+        replaced=[
+            each for each in decided.threatened if (old := view.find(each)) is not None and view.status(old).replaced
+        ],
         conflicts=conflicts,
         degraded=decided.degraded,
     )
 
 
-def open_conflicts(index: Index, standing: Standing, row: int) -> list[Conflict]:
+def still_served(view: View, row: int) -> list[Conflict]:
     """Return the memories that an atom may have made outdated, and that are still served."""
-    rulings, status = standing.rulings(row), standing.status(row)
-    superseded = [other for other in rulings if standing.status(other).superseded_by == row]
+    superseded = [other for other in view.compared(row) if view.status(other).superseded_by == row]
     return [
-        Conflict.of(index.ledger.latest(other), index.zone, relation=rulings[other].clash or Clash.FACTUAL)
-        for other in [*superseded, *status.conflicts][:_SHOWN]
-        if standing.status(other).current
+        Conflict.of(
+            view.latest(other), relation=((ruling := view.ruling(row, other)) and ruling.clash) or Clash.FACTUAL
+        )
+        for other in [*superseded, *view.status(row).conflicts][:_SHOWN]
+        if view.status(other).current
     ]
 
 
-def _new_id(ledger: Ledger, atom: Atom, draft: Mention) -> str:
+def _new_id(view: View, atom: Atom, draft: Mention) -> str:
     """Return the id of this saying. A deliberate store brings back even the saying that was erased or retracted."""
-    found = mention_id(atom, draft.time, draft.session, draft.source)
-    row = ledger.find(atom.id)
-    is_retracted = row is not None and Standing(ledger).status(row).retracted
-    while found in ledger.tombstones or (is_retracted and ledger.mentions.ids.find(found) is not None):
+    found, row = mention_id(atom, draft.time, draft.session, draft.source), view.find(atom.id)
+    is_retracted = row is not None and view.status(row).retracted
+    while view.was_erased(found) or (is_retracted and view.mention(found)):
         found = mention_id(atom, draft.time, draft.session, found)
     return found
 
 
-def _same_key(ledger: Ledger, mention: Mention) -> list[int]:
-    """Return the atoms with this mention's `about`, the latest last."""
-    key = ledger.abouts.find(fold(mention.about).strip()) if mention.about else None
-    if key is None:
-        return []
-    rows = np.flatnonzero(ledger.mentions.about.values == key)
-    atoms: list[int] = ledger.mentions.atom[rows[ledger.mentions.moment[rows].argsort(kind="stable")]].tolist()
-    return atoms
+def _rivals(view: View, mention: Mention) -> list[int]:
+    """Return the current atoms that are known to exclude this one: by its key, or by a ruling on an earlier saying."""
+    row, found = view.find(mention.atom.id), view.holders(mention.about) if mention.about else []
+    if row is not None:
+        others = [*view.compared(row), view.head(row)]
+        found += (other for other in others if other is not None and _excludes(view, row, other))
+    return [other for other in dict.fromkeys(found) if other != row]
 
 
-def _on_callers_word(standing: Standing, mention: Mention, row: int) -> Judgement:
-    time = max(mention.moment, standing.takes_effect(row))
-    old = standing.ledger.latest(row).id
-    return Judgement(new=mention.id, old=old, relation=Relation.REPLACES, author=Author.CALLER, time=time)
+def _excludes(view: View, row: int, other: int) -> bool:
+    ruling = view.ruling(row, other)
+    return bool(ruling and ruling.relation in (Relation.REPLACES, Relation.SUPERSEDES) and view.status(other).current)
 
 
-def _object(index: Index, mention: Mention, findings: list[Finding], *, strict: bool) -> Plan | None:
-    standing, ledger = Standing(index.ledger), index.ledger
-    objections = [
-        (finding, objection)
+def _objections(
+    view: View, mention: Mention, findings: list[Finding], rivals: list[int], *, strict: bool
+) -> list[_Objection]:
+    found = {
+        finding.other.mention.atom.id: _Objection(finding.other.mention, protection, finding.clash)
         for finding in findings
-        if (objection := policy.objection(finding, strict=strict))
-        and standing.status(ledger.require(finding.other.mention.atom.id, "content")).current
-    ]
-    if not objections:
-        return None
-    ids = [finding.other.mention.atom.id for finding, _ in objections]
-    reasons = [f"not stored: it contradicts {what}, {each}" for each, (_, what) in zip(ids, objections, strict=True)]
+        if (protection := policy.objection(finding, strict=strict))
+        and finding.clash
+        and view.status(view.require(finding.other.mention.atom.id, "content")).current
+    }
+    for row in rivals:
+        pinned = view.latest(row)
+        if view.status(row).pinned and (mention.moment >= pinned.moment or is_said_behind(view, mention, row)):
+            found.setdefault(pinned.atom.id, _Objection(pinned, policy.PINNED))
+    return list(found.values())
+
+
+def _refuse_for(mention: Mention, objections: list[_Objection]) -> Plan:
+    ids = [each.memory.atom.id for each in objections]
+    reasons = [f"not stored: it contradicts {each.protection}, {each.memory.atom.id}" for each in objections]
     insisting = f"store it again with replaces={json.dumps(ids)}"
-    if any(finding.other.mention.atom.kind is Kind.RULE for finding, _ in objections):
+    if any(each.memory.atom.kind is Kind.RULE for each in objections):
         reasons.append(f'if the rule has changed for good, {insisting} and kind="rule"; an exception needs no storing')
     else:
         reasons.append(f"if it is right, {insisting}")
-    conflicts = [Conflict.of(finding.other.mention, index.zone, relation=finding.clash) for finding, _ in objections]
+    conflicts = [Conflict.of(each.memory, relation=each.clash) for each in objections]
     return _refuse(mention, reasons, Reflection(refused=mention.atom.id, against=tuple(ids)), conflicts)
 
 

@@ -1,19 +1,18 @@
 """The one way in for text, whether from a store, a turn or an import: what of it may be kept, and for how long."""
 
 import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from typing import Any
 
-from cen_core.domain.atom import Kind, Mention
-from cen_core.domain.clock import DAY
+from cen_core.domain.atom import CLOSING, OPENING, Atom, Kind, Mention, Origin, digest
+from cen_core.domain.clock import DAY, to_datetime, to_moment, to_seconds, utc_offset
+from cen_core.domain.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME, When
 from cen_core.domain.settings import Settings
-from cen_core.language.cues import Cue
+from cen_core.language.chatter import is_chatter
 from cen_core.language.secrets import mask_secrets
-from cen_core.language.tokens import pattern, terms
-
-OPENING, CLOSING = "<cen-memory>", "</cen-memory>"
-"""Context that we inject stands between these, so that it is not captured again and taken for a second source."""
-
-_LONGEST_CHATTER = 80
+from cen_core.language.tokens import terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +26,52 @@ class Admission:
     @property
     def notes(self) -> list[str]:
         return [f"masked before storing: {', '.join(self.masked)}"] if self.masked else []
+
+
+def drafted(
+    atom: Atom,
+    origin: Origin,
+    zone: tzinfo,
+    time: When | None,
+    expires: When | None = None,
+    tags: Sequence[str] = (),
+    **labels: Any,
+) -> Mention:
+    """Return what a caller says as a mention that has yet to be admitted: said now, unless it has a `time`."""
+    said, ends = (
+        datetime.now(zone) if time is None else to_moment(time, zone),
+        to_seconds(expires, zone, end_of_day=True),
+    )
+    when: dict[str, Any] = {"time": said.timestamp(), "offset": utc_offset(said), "zone": str(zone), "expires": ends}
+    return Mention(id="", atom=atom, origin=origin, tags=tuple(dict.fromkeys(tags)), **when | labels)
+
+
+def zoned(mention: Mention, zone: tzinfo) -> Mention:
+    """Return the mention as said in this zone, unless it has an offset of its own."""
+    if mention.offset is not None:
+        return mention
+    return replace(mention, offset=utc_offset(to_datetime(mention.moment, zone)), zone=str(zone))
+
+
+def within_limits(mention: Mention) -> Iterator[Mention]:
+    """Yield a governed mention with its labels cut to the limit, in parts if its text is past the limit on a memory."""
+    atom, labels = mention.atom, (mention.atom.speaker, mention.session, mention.source, *mention.tags)
+    if (
+        len(atom.content) <= MAX_CONTENT
+        and len(mention.tags) <= MAX_LIST
+        and all(len(each or "") <= MAX_NAME for each in labels)
+    ):
+        yield mention
+        return
+    for number, text in enumerate(_parts(atom.content)):
+        yield replace(
+            mention,
+            id=digest(mention.id, number, size=15) if number else mention.id,
+            atom=Atom(atom.kind, _short(atom.speaker), text),
+            session=_short(mention.session),
+            source=_short(mention.source),
+            tags=tuple(tag[:MAX_NAME] for tag in mention.tags[:MAX_LIST]),
+        )
 
 
 def admit(text: str, settings: Settings, *, answers: bool = False) -> Admission:
@@ -52,13 +97,6 @@ def govern(mention: Mention, settings: Settings) -> Mention:
     return replace(mention, expires=limit if mention.expires is None else min(limit, mention.expires))
 
 
-def is_chatter(text: str, *, answers: bool = False) -> bool:
-    """Return whether the text is nothing but greetings, thanks, punctuation and the like."""
-    if len(text) <= _LONGEST_CHATTER:
-        text = Cue.CHATTER.remove(text if answers else Cue.YES_OR_NO.remove(text))
-    return not pattern(r"[^\W_]").search(text)
-
-
 def _without_injected(text: str) -> str:
     first, *blocks = text.split(OPENING)
     if not blocks or CLOSING not in text:
@@ -77,3 +115,21 @@ def _forbidden(text: str, settings: Settings) -> str | None:
         if forbidden.search(text):
             return f"the charter forbids it (entry {number} of `never_store_patterns`)"
     return None
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Yield the text in parts that fit the limit on a memory, cut at the end of a line or a word if one is near."""
+    start = 0
+    while len(text) - start > MAX_CONTENT:
+        end = start + MAX_CONTENT
+        cuts = (text.rfind(mark, end - MAX_CONTENT // 10, end) + 1 for mark in "\n。 ")
+        end = next(filter(None, cuts), end)
+        if part := text[start:end].strip():
+            yield part
+        start = end
+    yield text[start:].strip()
+
+
+def _short(label: str | None) -> str | None:
+    """Return a label within the limit on names. Two long ones that begin alike stay apart."""
+    return label if label is None or len(label) <= MAX_NAME else f"{label[: MAX_NAME - 10]}…{digest(label, size=5)}"

@@ -10,14 +10,14 @@ from cen_core.domain.atom import Mention
 from cen_core.domain.errors import ModelError
 from cen_core.domain.records import Author, Judgement, Relation
 from cen_core.domain.settings import Settings
-from cen_core.language.passages import clip
+from cen_core.domain.text import clip
 from cen_core.language.tokens import pattern
 from cen_core.state.index import spoken
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.state.view import View
 from cen_core.truth import policy
-from cen_core.truth.conflicts import unsettled
+from cen_core.truth.conflicts import open_conflicts
 from cen_core.truth.statements import statements
+from cen_core.writing.writer import Writer
 
 _TEXT_BYTES = 3000
 _REPLY_BYTES = 1 << 20
@@ -27,27 +27,26 @@ _INSTRUCTION = (
 )
 
 
-def next_case(replica: Replica) -> Judgement | None:
-    """Return an open conflict that the LLM has not seen, if one is configured."""
-    cases = unsettled(Standing(replica.state.index.ledger)) if replica.settings.llm_url else ()
-    return next((case for case in cases if case.author is Author.JUDGE), None)
+def next_case(view: View) -> Judgement | None:
+    """Return an open conflict that the LLM has not seen."""
+    cases = (each.judgement for each in open_conflicts(view))
+    return next((case for case in cases if case and case.author is Author.JUDGE), None)
 
 
-async def settle(replica: Replica, case: Judgement) -> None:
+async def settle(writer: Writer, view: View, case: Judgement) -> None:
     """Record the LLM's word on a conflict, which the caller's outranks. Raise ModelError if it cannot be reached."""
-    mentions = replica.state.index.ledger.mentions.ids
-    rows = [row for each in (case.new, case.old) if (row := mentions.find(each)) is not None]
-    if len(rows) < 2:
+    new, old, row = view.mention(case.new), view.mention(case.old), view.atom_of(case.old)
+    if new is None or old is None or row is None:
         return
-    new, old = map(replica.state.index.ledger.mention, rows)
-    answer = await asyncio.to_thread(_ask, replica.settings, new, old)
+    answer = await asyncio.to_thread(_ask, writer.settings, new, old)
     # What a reasoning model thought before it answered names every option.
     words = set(pattern("REPLACES|COEXISTS|UNSURE").findall(answer.rpartition("</think>")[2].upper()))
     relation = Relation.COEXISTS if words == {"COEXISTS"} else Relation.CONTRADICTS
     if words == {"REPLACES"}:
         hides = len(statements(old)) == 1 and policy.may_hide(new.atom.content, old)
-        relation = policy.outcome(new, old, hides=hides)
-    await replica.append([replace(case, relation=relation, author=Author.LLM, probability=1.0)])
+        relation = policy.outcome(new, old, hides=hides, pinned=view.status(row).pinned)
+    word = replace(case, relation=relation, author=Author.LLM, probability=1.0, model=writer.settings.llm_model or None)
+    await writer.add([replace(word, clock=0, written=None)])
 
 
 def _ask(settings: Settings, new: Mention, old: Mention) -> str:

@@ -1,91 +1,91 @@
 """Several writes that reach the log together or not at all, and that meet each other at the gates on their way."""
 
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from cen_core.domain.atom import Mention
-from cen_core.domain.records import Judgement, Record
-from cen_core.models.jobs import Role
-from cen_core.state import embedding
-from cen_core.state.index import Index, documents
-from cen_core.state.replica import Replica
-from cen_core.storage.backend import Backend
+from cen_core.domain.records import Record
+from cen_core.domain.settings import Settings
+from cen_core.state.state import State
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
 from cen_core.writing import gates
+from cen_core.writing.turns import Heard, Listener
 
 
 class Transaction:
-    """The records so far, and an index of them alone, so that no reader of the vault sees what may never be written."""
+    """`Writer.transaction` gives it. No reader of the vault sees its records until they are committed."""
 
-    def __init__(self, replica: Replica) -> None:
-        self.replica = replica
+    def __init__(self, view: View, models: VaultModels, settings: Settings) -> None:
+        self.view, self.models, self.settings = view, models, settings
         self.records: list[Record] = []
-        self._own = Replica(replica.name, replica.settings, replica.models, Backend(replica.settings))
-        self._own.recent = replica.recent
-        self._clock = 0
-
-    @property
-    def indexes(self) -> tuple[Index, Index]:
-        """The vault's and the transaction's own."""
-        return self.replica.state.index, self._own.state.index
-
-    def require(self, atom_id: str, argument: str) -> Mention:
-        """Return the latest mention of an atom, here or in the vault. Raise InputError if there is none."""
-        held, own = (index.ledger for index in self.indexes)
-        ledger = held if own.find(atom_id.strip().lower()) is None else own
-        return ledger.latest(ledger.require(atom_id, argument))
+        self.said: list[Mention] = []
+        """The new sayings, which are followed up once they are committed."""
+        self.noticed: list[Record] = []
+        """What came of that."""
+        self._listener = Listener(view, settings)
+        self._draft: State | None = None
 
     def add(self, *records: Record) -> None:
         self.records += records
-        for record in records:
-            self._clock = max(self._clock + 1, int(time.time() * 1e6))
-            self._own.state.index.ledger.add(replace(record, clock=self._clock))
-        self._own.state.index.extend()
 
-    async def plan(self, draft: Mention, replaces: Sequence[str] = ()) -> gates.Plan:
-        """Put a mention through the gates of the vault and of the earlier writes. `add` its records to keep it."""
-        held, own = (index.ledger for index in self.indexes)
+    def record(self, draft: Mention, *, restored: bool = False) -> Heard:
+        """Add what may be kept of a saying. A `restored` one is from an export, which has all that followed from it."""
+        heard = self._listener.hear(draft, restored=restored)
+        self.records += heard.mentions
+        self.said += () if restored else heard.mentions
+        return heard
+
+    async def plan(
+        self, draft: Mention, replaces: Sequence[str] = (), caused_by: Sequence[str] = (), *, insists: bool = False
+    ) -> gates.Plan:
+        """Put a store through the gates of the vault and of the earlier writes. `add` its records to keep it."""
         ids = [self.require(each, "replaces").atom.id for each in replaces]
-        decided = await gates.plan(self.replica, draft, [each for each in ids if held.find(each) is not None], ())
-        if decided.refusal or not len(own.atoms):
-            return decided
-        await self.embed(waiting=False)
-        inner = await gates.plan(self._own, decided.mention, [each for each in ids if own.find(each) is not None], ())
+        causes = list(dict.fromkeys(self.require(each, "caused_by").atom.id for each in caused_by))
+        held = [each for each in ids if self.view.find(each) is not None]
+        decided = await gates.plan(self.view, self.models, self.settings, draft, held, insists=insists)
+        if self.records and not decided.refusal:
+            decided = await self._plan_among_own(decided, ids)
+        if not decided.refusal:
+            gates.link_causes(self.view, decided, causes)
+        return decided
+
+    @property
+    def views(self) -> list[View]:
+        """The vault's and, once there are records, one of those alone."""
+        return [self.view, View(self._own)] if self.records else [self.view]
+
+    def require(self, atom_id: str, argument: str) -> Mention:
+        """Return the latest mention of an atom, here or in the vault. Raise InputError if there is none."""
+        view = next((each for each in self.views[1:] if each.find(atom_id.strip().lower()) is not None), self.view)
+        return view.latest(view.require(atom_id, argument))
+
+    async def embed(self, *, waiting: bool = True) -> VaultModels:
+        """Give the own records their vectors: those that the gates made or, if `waiting`, all. May raise ModelError."""
+        view, models = View(self._own), self.models.over(self._own)
+        await models.attach()
+        atoms = map(view.atom, view.passages.unembedded().tolist())
+        await models.keep({atom: made for atom in atoms if (made := models.recent(atom)) is not None})
+        while waiting and len(missing := await models.next_missing()):
+            await models.fill(missing)
+        return models
+
+    @property
+    def _own(self) -> State:
+        state = self._draft = self._draft or State(self.settings.timezone)
+        for record in self.records[state.position :]:
+            state.apply(state.position + 1, replace(record, clock=max(state.highest_clock + 1, time.time_ns() // 1000)))
+        return state
+
+    async def _plan_among_own(self, decided: gates.Plan, replaces: Sequence[str]) -> gates.Plan:
+        view, models = View(self._own), await self.embed(waiting=False)
+        own = [each for each in replaces if view.find(each) is not None]
+        inner = await gates.plan(view, models, self.settings, decided.mention, own)
         if inner.refusal:
             return inner
-        # The vault may have given the saying another id, to get past a retraction.
-        same = {inner.mention.id: decided.mention.id}
-        for each in (record for record in inner.records if not isinstance(record, Mention)):
-            decided.records.append(
-                replace(each, new=same.get(each.new, each.new), old=same.get(each.old, each.old))
-                if isinstance(each, Judgement)
-                else each
-            )
+        decided.records += (record for record in inner.records if not isinstance(record, Mention))
         decided.threatened += inner.threatened
         decided.is_known |= inner.is_known
         decided.degraded = decided.degraded or inner.degraded
         return decided
-
-    async def embed(self, *, waiting: bool = True) -> None:
-        """Give the own index its vectors: those that the gates made or, if `waiting`, all. May raise ModelError."""
-        index, recent = self._own.state.index, self.replica.recent
-        await embedding.attach(self._own, self._own.state)
-        for row in index.unembedded().tolist() if index.vectors is not None else ():
-            pairs = [("document", text) for text in documents(index.ledger.atom(row))]
-            made = [recent[Role.EMBEDDER, pair] for pair in pairs if (Role.EMBEDDER, pair) in recent]
-            if len(made) == len(pairs) or waiting:
-                vectors = made if len(made) == len(pairs) else await self.replica.models.run(Role.EMBEDDER, pairs)
-                assert index.vectors is not None
-                index.vectors.set(index.passages_of(row), np.array(vectors))
-
-
-@asynccontextmanager
-async def transaction(replica: Replica) -> AsyncIterator[Transaction]:
-    """Yield a transaction, and append its records unless the block raises."""
-    async with replica.writing:
-        await replica.current()
-        yield (opened := Transaction(replica))
-        await replica.append(opened.records)

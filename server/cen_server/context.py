@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 
+from cen_core.domain.atom import CLOSING, OPENING
 from cen_core.domain.errors import CenError, InputError
-from cen_core.writing.intake import CLOSING, OPENING
 from cen_tools.mind import CONTEXT
 from cen_tools.replies import dumps
 from cen_tools.toolbox import Permit, Toolbox

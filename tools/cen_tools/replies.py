@@ -9,7 +9,7 @@ from typing import Any
 
 from cen_core.domain.atom import Kind
 from cen_core.domain.replies import Memory
-from cen_core.language.passages import excerpt
+from cen_core.vault import Vault
 
 Json = dict[str, Any]
 
@@ -38,7 +38,7 @@ def render(reply: object, budget: int | None = None, query: str = "") -> Json:
     def cut(size: int) -> bool:
         for shown, content, passage in memories:
             is_long = len(content) > size or len(content.encode()) > size
-            shown["content"] = excerpt(passage, query, size) if is_long else content
+            shown["content"] = Vault.excerpt(passage, query, size) if is_long else content
             shown.pop("truncated", None)
             shown |= {"truncated": True} if is_long else {}
         return fits()

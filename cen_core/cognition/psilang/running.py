@@ -10,9 +10,9 @@ from cen_core.cognition.psilang.syntax import Call, Name, Value, parse
 from cen_core.cognition.psilang.verbs import VERBS, Outcome, Verbs
 from cen_core.domain.atom import is_id
 from cen_core.domain.errors import InputError, ModelError
+from cen_core.domain.pacing import paced
 from cen_core.domain.replies import Stored
-from cen_core.state.replica import Replica
-from cen_core.writing.transaction import transaction
+from cen_core.writing.writer import Writer
 
 _WORDS = ("kind", "relation")
 """The arguments whose value may stand without quotes."""
@@ -38,18 +38,18 @@ class Ran:
     steps: list[Step]
 
 
-async def run(replica: Replica, program: str) -> Ran:
+async def run(writer: Writer, program: str) -> Ran:
     """Return what each call did. If one fails, write nothing and raise InputError or ModelError with its place."""
     statements = parse(program)
     if not statements:
         raise InputError('`program`: has no statement. One is, for instance, learn("The backup runs at two").')
-    async with transaction(replica) as writes:
+    async with writer.transaction() as writes:
         machine = _Machine(Verbs(writes))
-        for name, call in statements:
+        async for name, call in paced(statements):
             await machine.call(call, name)
-    index = replica.state.index
+    view = await writer.view()
     steps = [
-        Step(line=call.place.line, verb=call.verb, name=name, ids=outcome.ids, **outcome.report(index))
+        Step(line=call.place.line, verb=call.verb, name=name, ids=outcome.ids, **outcome.report(view))
         for call, name, outcome in machine.done
     ]
     return Ran(calls=len(steps), steps=steps)

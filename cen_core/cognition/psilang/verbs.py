@@ -7,15 +7,15 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from cen_core.cognition import edges, observe
-from cen_core.cognition.turns import live_session
-from cen_core.domain.atom import DEFAULT_CONFIDENCE, Atom, Kind
+from cen_core.domain.atom import DEFAULT_CONFIDENCE, Atom, Kind, Origin
 from cen_core.domain.errors import InputError
 from cen_core.domain.inputs import Content, Name, NameList, Phrase, Share, When, validated
-from cen_core.domain.records import CAUSES, DERIVED_FROM, QUOTES, Judgement, Link, Relation, Strength
-from cen_core.state import embedding
-from cen_core.state.index import Index
+from cen_core.domain.records import CAUSES, PROVENANCE, Judgement, Relation, Strength
+from cen_core.state.view import View
 from cen_core.writing import gates
+from cen_core.writing.intake import drafted
 from cen_core.writing.transaction import Transaction
+from cen_core.writing.turns import live_session
 
 VERBS = ("learn", "entangle", "observe", "amplify")
 
@@ -27,16 +27,16 @@ _MOST = 20
 @dataclass(frozen=True, slots=True)
 class Outcome:
     ids: list[str]
-    report: Callable[[Index], dict[str, Any]] = field(default=lambda _: {})
-    """Given the index once the program is in it, returns what else there is to say."""
+    report: Callable[[View], dict[str, Any]] = field(default=lambda _: {})
+    """Given the vault once the program is in it, returns what else there is to say."""
 
 
 class Verbs:
     """Each raises InputError if it cannot be done, and `observe` ModelError if there is no embedder."""
 
     def __init__(self, writes: Transaction) -> None:
-        self._writes, self._replica = writes, writes.replica
-        self._session = live_session(writes.indexes[0].ledger)
+        self._writes = writes
+        self._session = live_session(writes.view)
 
     @validated
     async def learn(
@@ -55,17 +55,15 @@ class Verbs:
         caused_by: NameList = (),
         expires: When | None = None,
     ) -> Outcome:
-        causes = dict.fromkeys(self._writes.require(each, "caused_by").atom.id for each in caused_by)
         session = session or (self._session if kind is Kind.WORKING else None)
         labels = {"session": session, "source": source, "confidence": confidence, "about": about}
-        zone = self._replica.settings.timezone
-        draft = gates.drafted(Atom(kind, speaker, content), zone, time, expires, tags, **labels)
-        decided = await self._writes.plan(draft, replaces)
+        zone = self._writes.settings.timezone
+        draft = drafted(Atom(kind, speaker, content), Origin.STORE, zone, time, expires, tags, **labels)
+        decided = await self._writes.plan(draft, replaces, caused_by)
         if decided.refusal:
             raise InputError("; ".join(decided.refusal.reasons) + ".")
-        atom = decided.mention.atom.id
-        self._writes.add(*decided.records, *(Link(source=c, target=atom, relation=CAUSES) for c in causes if c != atom))
-        return Outcome([atom], lambda index: {"stored": gates.report(index, decided)})
+        self._writes.add(*decided.records)
+        return Outcome([decided.mention.atom.id], lambda view: {"stored": gates.report(view, decided)})
 
     @validated
     async def entangle(
@@ -79,30 +77,30 @@ class Verbs:
         if not 0 < len(pairs) <= _MOST:
             raise InputError(f"it must join from 1 to {_MOST} pairs of different memories, and has {len(pairs)}.")
         learned = [await edges.relate(self._writes, *pair, relation, confidence) for pair in pairs]
-        return Outcome(list(effects), lambda index: {"edges": [edges.counted(index.ledger, each) for each in learned]})
+        return Outcome(list(effects), lambda view: {"edges": [edges.counted(view, each) for each in learned]})
 
     @validated
     async def observe(self, query: Phrase, top_k: Annotated[int, Field(ge=1, le=_MOST)] = 5) -> Outcome:
-        vector = (await embedding.embed(self._replica, [("query", query)]))[0]
+        vector = (await self._writes.models.embed([("query", query)]))[0]
         await self._writes.embed()
         judgements = (each for each in self._writes.records if isinstance(each, Judgement))
         replaced = {each.old for each in judgements if each.relation is Relation.REPLACES}
-        observed = observe.measure(self._writes.indexes, vector, top_k, replaced)
+        observed = observe.measure(self._writes.views, vector, top_k, replaced)
         return Outcome([each.id for each in observed.results], lambda _: {"observed": observed})
 
     @validated
     async def amplify(self, memories: NameList, by: Annotated[float, Field(gt=0, le=1)] = 0.5) -> Outcome:
         """Raise the memories in rank, and half as far those that an edge joins to them, by its confidence."""
-        ledgers = [index.ledger for index in self._writes.indexes]
+        views = self._writes.views
         gains = {self._writes.require(each, "memories").atom.id: by for each in memories}
         for atom in (named := list(gains)):
-            for edge in (edge for ledger in ledgers for edge in ledger.graph.touching(atom)[-_MOST:]):
+            for edge in (edge for view in views for edge in view.graph.touching(atom)[-_MOST:]):
                 other = edge.other(atom)
-                if edge.relation not in (DERIVED_FROM, QUOTES) and any(e.find(other) is not None for e in ledgers):
+                if edge.relation not in PROVENANCE and any(e.find(other) is not None for e in views):
                     gains[other] = max(gains.get(other, 0), by * _DECAY * edge.confidence)
         strengths = {}
         for atom, gain in gains.items():
-            known = ledgers[1].strengths.get(atom) or ledgers[0].strengths.get(atom)
+            known = views[-1].strength(atom) or views[0].strength(atom)
             strengths[atom] = round(min(1, max(known.value if known else 0, 0) + gain), 3)
         self._writes.add(*(Strength(atom=atom, value=value) for atom, value in strengths.items()))
         return Outcome(named, lambda _: {"strengths": dict(list(strengths.items())[:_MOST])})

@@ -3,10 +3,9 @@
 import json
 from dataclasses import asdict, dataclass, replace
 
-from cen_core.state.replica import Replica
-from cen_core.storage.seam import WHOLE_VAULT
+from cen_core.writing.writer import Writer
 
-_KEY = WHOLE_VAULT, "sleep"
+_NOTE = "sleep"
 
 
 @dataclass(slots=True)
@@ -16,20 +15,17 @@ class Progress:
     began: float = 0
     """When the last night began, or was undone."""
     settled: int = 0
-    """The mentions before this row have been looked at, on any night."""
+    """The log has been looked at up to this position, on any night."""
     weighed: int = 0
-    """The atoms before this row have been weighed tonight."""
-    undone: int = 0
-    """How many batches had been undone, since each undo numbers the rows anew."""
+    """The atoms up to this position have been weighed tonight."""
+    undos: int = 0
+    """How many there had been. After another, what was looked at may settle otherwise."""
 
 
-async def load(replica: Replica) -> Progress:
-    stored = (await replica.seam.get([_KEY]))[0] if replica.seam else None
-    progress, undone = Progress(**json.loads(stored or b"{}")), len(replica.state.undone)
-    return progress if progress.undone == undone else replace(progress, settled=0, weighed=0, undone=undone)
+async def load(writer: Writer) -> Progress:
+    progress, undos = Progress(**json.loads(await writer.note(_NOTE) or b"{}")), (await writer.view()).history.undos
+    return progress if progress.undos == undos else replace(progress, settled=0, weighed=0, undos=undos)
 
 
-async def save(replica: Replica, progress: Progress, erasures: int) -> None:
-    """Keep it, unless there has been an erasure since the count was `erasures`."""
-    if replica.seam:
-        await replica.seam.put({_KEY: json.dumps(asdict(progress)).encode()}, erasures)
+async def save(writer: Writer, progress: Progress) -> None:
+    await writer.keep_note(_NOTE, json.dumps(asdict(progress)).encode())

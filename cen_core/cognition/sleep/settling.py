@@ -6,17 +6,17 @@ from statistics import fmean
 
 import numpy as np
 
-from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.domain.records import DERIVED_FROM, QUOTES, Link, Record
+from cen_core.domain.arrays import Floats, best
+from cen_core.domain.atom import Atom, Derivation, Kind, Mention, Origin, mention_id
+from cen_core.domain.pacing import paced
+from cen_core.domain.records import DERIVED_FROM, Link, Record
+from cen_core.domain.settings import Settings
 from cen_core.language.lasting import lasting_sentences, may_agree
 from cen_core.language.orders import gives_orders
 from cen_core.language.topics import topic_terms, topic_words
-from cen_core.models.jobs import Role
 from cen_core.retrieval import quantum
-from cen_core.state.columns import Floats, best
-from cen_core.state.index import Index
-from cen_core.state.replica import Replica
-from cen_core.state.standing import Standing
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
 from cen_core.truth.verdicts import independent
 from cen_core.writing.intake import admit, govern
 
@@ -49,39 +49,46 @@ class Cluster:
     occasions: int
 
 
-async def clusters(replica: Replica, index: Index, atoms: Sequence[int]) -> list[Cluster]:
+async def clusters(view: View, models: VaultModels, atoms: Sequence[int]) -> list[Cluster]:
     """Return the recurring clusters around these episodes, the lowest entropy first. May raise ModelError."""
-    standing = Standing(index.ledger)
-    seeds = [seed for row in atoms if _is_source(standing, row) for seed in _sentences(index, row)[:_FROM_EACH]]
+    seeds = [seed for row in atoms if _is_source(view, row) for seed in _sentences(view, row)[:_FROM_EACH]]
     # Words and counts sift first, as few sentences recur and each vector costs.
-    groups = [group for seed in seeds if _occasions(standing, group := _gather(index, standing, seed)) >= OCCASIONS]
-    vectors = await _vectors(replica, index, [each for group in groups for each in group])
-    standing = Standing(index.ledger)
-    found = (_cluster(index, standing, group, np.array([vectors[each] for each in group])) for group in groups)
+    groups = [
+        group
+        async for seed in paced(seeds)
+        if _is_source(view, seed.row) and _occasions(view, group := _gather(view, seed)) >= OCCASIONS
+    ]
+    vectors = await _vectors(view, models, [each for group in groups for each in group if view.status(each.row).latest])
+    groups = [group for group in groups if all(view.status(each.row).latest for each in group)]  # None was erased.
+    found = (_cluster(view, group, np.array([vectors[each] for each in group])) for group in groups)
     return sorted(filter(None, found), key=lambda cluster: cluster.entropy)
 
 
-def records(replica: Replica, cluster: Cluster, claims: dict[Sentence, str]) -> list[Record]:
+def records(view: View, settings: Settings, cluster: Cluster, claims: dict[Sentence, str]) -> list[Record]:
     """Return a new semantic memory with links to its sources, or the links that the one for this cluster lacks.
 
-    `claims` holds the sentences that were settled by records that the ledger does not have, and is added to.
+    `claims` holds the sentences that were settled by records that the vault does not have, and is added to.
     """
-    ledger, central = replica.state.index.ledger, cluster.members[0]
-    facts = {each: Atom(Kind.FACT, ledger.atom(each.row).speaker, each.text) for each in cluster.members}
-    if any(_saying(fact) in ledger.tombstones for fact in facts.values()):
+    central = cluster.members[0]
+    facts = {each: Atom(Kind.FACT, view.atom(each.row).speaker, each.text) for each in cluster.members}
+    if any(view.was_erased(_saying(fact)) for fact in facts.values()):
         return []
-    settled = {each: claims.get(each) or _settled_as(replica.state.index, each) for each in cluster.members}
+    settled = {each: claims.get(each) or _settled_as(view, each) for each in cluster.members}
     made: list[Record] = []
     if (memory := next(filter(None, settled.values()), None)) is None:
-        fact, said = facts[central], ledger.latest(central.row)
-        if admit(fact.content, replica.settings).text != fact.content or ledger.find(fact.id) is not None:
+        fact, said = facts[central], view.latest(central.row)
+        if admit(fact.content, settings).text != fact.content or view.find(fact.id) is not None:
             return []
         memory = fact.id
-        mention = replace(said, id=_saying(fact), atom=fact, origin=Origin.SLEEP, session=None, about=None, clock=0)
-        made += govern(mention, replica.settings), Link(source=memory, target=said.atom.id, relation=QUOTES)
+        start = max(said.atom.content.find(central.text), 0)
+        derived = Derivation(Origin.SLEEP.value, said.id, start, start + len(central.text))
+        unrecorded = replace(said, session=None, about=None, mends=None, clock=0, written=None)
+        made.append(
+            govern(replace(unrecorded, id=_saying(fact), atom=fact, origin=Origin.SLEEP, derived=derived), settings)
+        )
     for each in (each for each, known in settled.items() if known is None):
-        claims[each], source = memory, ledger.atoms.ids[each.row]
-        if not ledger.graph.edge(memory, source, DERIVED_FROM):
+        claims[each], source = memory, view.id(each.row)
+        if not view.graph.edge(memory, source, DERIVED_FROM):
             made.append(Link(source=memory, target=source, relation=DERIVED_FROM))
     return made
 
@@ -91,56 +98,57 @@ def _saying(fact: Atom) -> str:
     return mention_id(fact, None, None, Origin.SLEEP)
 
 
-def _settled_as(index: Index, sentence: Sentence) -> str | None:
+def _settled_as(view: View, sentence: Sentence) -> str | None:
     """Return the memory that sleep made from this sentence. A turn of several sentences can feed several."""
-    ledger, own = index.ledger, topic_terms(sentence.text)
-    for edge in ledger.graph.touching(ledger.atoms.ids[sentence.row]):
-        if edge.relation == DERIVED_FROM and (row := ledger.find(edge.source)) is not None:
-            theirs = topic_terms(ledger.atom(row).content)
-            most = max(len(theirs & topic_terms(each.text)) for each in _sentences(index, sentence.row))
+    own = topic_terms(sentence.text)
+    for edge in view.graph.touching(view.id(sentence.row)):
+        if edge.relation == DERIVED_FROM and (row := view.find(edge.source)) is not None:
+            theirs = topic_terms(view.atom(row).content)
+            most = max(len(theirs & topic_terms(each.text)) for each in _sentences(view, sentence.row))
             if len(theirs & own) == most:
                 return edge.source
     return None
 
 
-def _is_source(standing: Standing, row: int) -> bool:
-    atom, status = standing.ledger.atom(row), standing.status(row)
-    return atom.kind is Kind.EPISODE and not atom.is_assistant_turn and status.current and status.superseded_by is None
+def _is_source(view: View, row: int) -> bool:
+    status = view.status(row)
+    is_own_turn = status.current and view.kind(row) is Kind.EPISODE and not view.atom(row).is_assistant_turn
+    return is_own_turn and status.superseded_by is None
 
 
-def _sentences(index: Index, row: int) -> list[Sentence]:
-    return [Sentence(row, text) for text in lasting_sentences(index.ledger.atom(row).content[:_READ])]
+def _sentences(view: View, row: int) -> list[Sentence]:
+    return [Sentence(row, text) for text in lasting_sentences(view.atom(row).content[:_READ])]
 
 
-def _gather(index: Index, standing: Standing, seed: Sentence) -> list[Sentence]:
+def _gather(view: View, seed: Sentence) -> list[Sentence]:
     """Return the seed, and the nearest sentence of each of its speaker's episodes and facts that may say the same."""
-    ledger, own = index.ledger, topic_terms(seed.text)
-    passages, counts = np.unique(index.words.find(sorted(own)).rows, return_counts=True)
-    wanted = (counts >= 2) & (ledger.atoms.speaker[index.atom[passages]] == ledger.atoms.speaker[seed.row])
-    worded = best(passages[wanted], counts[wanted] + 1 / index.words.lengths[passages[wanted]], _BY_WORDS)
+    own = topic_terms(seed.text)
+    passages, counts = np.unique(view.passages.words.find(sorted(own)).rows, return_counts=True)
+    wanted = (counts >= 2) & (view.passages.speakers(passages) == view.speakers[view.atom(seed.row).person])
+    worded = best(passages[wanted], counts[wanted] + 1 / view.passages.words.lengths[passages[wanted]], _BY_WORDS)
     meant: set[int] = set()
-    if (vector := _own_vector(index, seed)) is not None and index.vectors is not None:
-        rows, cosines = index.vectors.search(vector)
-        near = index.vectors.space.similarity(cosines) >= ALIKE
-        meant = set(index.atom[best(rows[near], cosines[near], _BY_MEANING)].tolist())
+    if (vector := _own_vector(view, seed)) is not None and view.passages.vectors is not None:
+        rows, cosines = view.passages.vectors.search(vector)
+        near = view.passages.vectors.space.similarity(cosines) >= ALIKE
+        meant = set(view.passages.atom[best(rows[near], cosines[near], _BY_MEANING)].tolist())
     group = [seed]
-    for row in sorted({*index.atom[worded].tolist(), *meant} - {seed.row}):
-        mention = ledger.latest(row)
-        is_fact = mention.atom.kind in (Kind.FACT, Kind.RULE, Kind.SELF) and mention.origin is not Origin.SLEEP
-        if mention.atom.person == ledger.atom(seed.row).person and (is_fact or _is_source(standing, row)):
-            shared = {each: len(own & topic_terms(each.text)) for each in _sentences(index, row)}
+    for row in sorted({*view.passages.atom[worded].tolist(), *meant} - {seed.row}):
+        mention = view.latest(row)
+        is_fact = mention.atom.kind in (Kind.FACT, Kind.RULE, Kind.SELF) and mention.derived is None
+        if mention.atom.person == view.atom(seed.row).person and (is_fact or _is_source(view, row)):
+            shared = {each: len(own & topic_terms(each.text)) for each in _sentences(view, row)}
             nearest = max(shared, key=shared.__getitem__, default=None)
             if nearest and (shared[nearest] >= 2 or row in meant) and may_agree(seed.text, nearest.text):
                 group.append(nearest)
     return group
 
 
-def _cluster(index: Index, standing: Standing, group: list[Sentence], states: Floats) -> Cluster | None:
-    assert index.vectors is not None
-    alike = index.vectors.space.similarity(states @ states[0]) >= ALIKE
+def _cluster(view: View, group: list[Sentence], states: Floats) -> Cluster | None:
+    assert view.passages.vectors is not None
+    alike = view.passages.vectors.space.similarity(states @ states[0]) >= ALIKE
     members, states = [each for each, kept in zip(group, alike, strict=True) if kept], states[alike]
-    occasions = _occasions(standing, members)
-    if occasions < OCCASIONS or not all(_is_source(standing, each.row) for each in members):
+    occasions = _occasions(view, members)
+    if occasions < OCCASIONS or not all(_is_source(view, each.row) for each in members):
         return None  # Too rare, or else it is stored as a fact already.
     entropy = float(quantum.entropy(states))
     if entropy > ENTROPY * np.log(max(len(members), OCCASIONS)):
@@ -148,7 +156,7 @@ def _cluster(index: Index, standing: Standing, group: list[Sentence], states: Fl
     for place in np.argsort(-(states @ states.T).mean(1), kind="stable").tolist():
         central = members[place]
         others = [each for each in members if each != central and _restates(each.text, central.text)]
-        occasions = _occasions(standing, [central, *others])
+        occasions = _occasions(view, [central, *others])
         recurs = not others or _held(central.text, " ".join(each.text for each in others)) >= _IN_ALL
         if occasions >= OCCASIONS and recurs and not gives_orders(central.text):
             return Cluster([central, *others], max(entropy, 0), occasions)
@@ -168,27 +176,31 @@ def _held(sentence: str, other: str) -> float:
     return fmean((len(word & theirs) / len(word)) ** 2 for word in map(topic_terms, topic_words(sentence)) if word)
 
 
-def _occasions(standing: Standing, group: list[Sentence]) -> int:
+def _occasions(view: View, group: list[Sentence]) -> int:
     witnesses: list[Mention] = []
-    for mention in (mention for each in group for mention in standing.status(each.row).mentions[-50:]):
+    for mention in (mention for each in group for mention in view.mentions(each.row, 50)):
         if all(independent(mention, witness) for witness in witnesses):
             witnesses.append(mention)
     return len(witnesses)
 
 
-def _own_vector(index: Index, sentence: Sentence) -> Floats | None:
+def _own_vector(view: View, sentence: Sentence) -> Floats | None:
     """Return the index's vector of a sentence that is a whole memory."""
-    atom, first = index.ledger.atom(sentence.row), index.first[[sentence.row]]
-    if index.vectors is None or atom.content.strip() != sentence.text or not index.vectors.present[first[0]]:
+    atom, first = view.atom(sentence.row), view.passages.first[[sentence.row]]
+    if (
+        view.passages.vectors is None
+        or atom.content.strip() != sentence.text
+        or not view.passages.vectors.present[first[0]]
+    ):
         return None
-    vector: Floats = index.vectors.get(first)[0]
+    vector: Floats = view.passages.vectors.get(first)[0]
     return vector / np.linalg.norm(vector)
 
 
-async def _vectors(replica: Replica, index: Index, some: list[Sentence]) -> dict[Sentence, Floats]:
+async def _vectors(view: View, models: VaultModels, some: list[Sentence]) -> dict[Sentence, Floats]:
     # A speaker's name in front would make all of their sentences look alike.
-    known = {each: _own_vector(index, each) if index.ledger.atom(each.row).person == "user" else None for each in some}
+    known = {each: _own_vector(view, each) if view.atom(each.row).person == "user" else None for each in some}
     pairs = list({("document", each.text): None for each, vector in known.items() if vector is None})
-    rows = await replica.models.run(Role.EMBEDDER, pairs, background=True) if pairs else ()
+    rows = await models.shared.embed(pairs, background=True) if pairs else ()
     made = {text: row for (_, text), row in zip(pairs, rows, strict=True)}
     return {each: made[each.text] if vector is None else vector for each, vector in known.items()}

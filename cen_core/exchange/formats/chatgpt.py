@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import Field
 
 from cen_core.domain.atom import Kind
+from cen_core.domain.options import Options
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, branch, each
 from cen_core.exchange.found import Found, Saying, Skip
-from cen_core.exchange.options import Options
 
 _SPOKEN = frozenset({"text", "multimodal_text", "code"})
 # Citations and widgets stand between private-use characters; older exports have them in lenticular brackets.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from cen_core.domain.atom import Kind, person
+from cen_core.domain.options import Options
 from cen_core.exchange.formats import notes
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, branch, each
 from cen_core.exchange.found import Found, Saying, Skip
-from cen_core.exchange.options import Options
 
 _PLACEHOLDER = "This block is not supported on your current device yet."
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cen_core.domain.atom import Kind
+from cen_core.domain.options import Options
 from cen_core.exchange.formats.claude import Block, spoken
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, each
 from cen_core.exchange.found import Found, Saying, Skip
-from cen_core.exchange.options import Options
 
 _TAGS = (
     "command-(?:name|message|args)|local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from cen_core.domain.errors import InputError
+from cen_core.domain.options import Options
 from cen_core.exchange.formats.rows import Row, describe, find_columns, read_rows, require_columns
 from cen_core.exchange.found import Found, Skip
-from cen_core.exchange.options import Options
 from cen_core.exchange.sources import MAX_PIECE, Source
 
 _SEPARATORS = ",;\t|，"

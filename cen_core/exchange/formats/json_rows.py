@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from cen_core.domain.options import Options
 from cen_core.exchange.formats.rows import Row, describe, find_columns, read_rows, require_columns
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.jsonstream import objects
-from cen_core.exchange.options import Options
 from cen_core.exchange.sources import Source
 
 _MOST_NAMES = 200

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
+from cen_core.domain.options import Options
 from cen_core.exchange.formats.shapes import Labels, Objects, Shape, Time, each
 from cen_core.exchange.found import Found, Notice, Saying, Skip
-from cen_core.exchange.options import Options
 
 _DEFAULT_PAGE = 20
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from cen_core.domain.options import Options
 from cen_core.exchange.formats.shapes import Labels, Objects, Shape, Time, each
 from cen_core.exchange.found import Found, Notice, Saying, Skip
-from cen_core.exchange.options import Options
 
 
 class _Item(Shape):

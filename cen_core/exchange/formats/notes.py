@@ -7,9 +7,10 @@ from itertools import chain, islice
 
 from cen_core.domain.errors import InputError
 from cen_core.domain.inputs import MAX_CONTENT
+from cen_core.domain.options import Options
+from cen_core.domain.text import legible
 from cen_core.exchange.dates import read_time
-from cen_core.exchange.found import Found, Saying, Skip, legible
-from cen_core.exchange.options import Options
+from cen_core.exchange.found import Found, Saying, Skip
 from cen_core.exchange.sources import Source
 
 _HEADER_LINES = 200

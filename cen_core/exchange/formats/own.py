@@ -3,23 +3,19 @@
 import dataclasses
 import json
 import re
-import time
 from collections.abc import Iterator
 from typing import Any
 
-from cen_core.domain.atom import Mention
-from cen_core.domain.clock import MINUTE
+from cen_core.domain.atom import Mention, digest
 from cen_core.domain.errors import InputError
 from cen_core.domain.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME
+from cen_core.domain.options import Options
 from cen_core.domain.records import Record, Undo, encode
 from cen_core.exchange.formats.shapes import Objects
 from cen_core.exchange.found import Found, Skip
-from cen_core.exchange.options import Options
 from cen_core.exchange.vetting import vetted
 
-HEADER = {"format": "cen-memory", "version": 1}
-
-_CLOCK_SKEW = 10 * MINUTE
+HEADER = {"format": "cen-memory", "version": 2}
 
 
 def to_line(record: Record) -> str:
@@ -33,13 +29,18 @@ def to_line(record: Record) -> str:
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n"
 
 
+def fingerprint(record: Record) -> str:
+    """Return what tells a record from all others, in any vault that it is imported to."""
+    return digest(to_line(dataclasses.replace(record, clock=0, written=record.learned)))
+
+
 def read(objects: Objects, options: Options) -> Iterator[Found]:
     for found in objects:
         if isinstance(found, Skip):
             yield found
         elif "format" in found.fields:
-            if str(found.fields.get("version")) != str(HEADER["version"]):
-                raise InputError(f"Its first line names another version than {HEADER['version']}: upgrade cen-memory.")
+            if str(found.fields.get("version")) not in ("1", "2"):
+                raise InputError("Its first line names another version than 1 or 2: upgrade cen-memory.")
         else:
             try:
                 yield _record(found.fields)
@@ -54,8 +55,8 @@ def _record(fields: dict[str, Any]) -> Record:
         if not isinstance(fields.get("tags", []), list):
             raise ValueError("`tags` has the wrong type")
     record = vetted(json.dumps(fields).encode(), 0)
-    if not 0 < record.clock < (time.time() + _CLOCK_SKEW) * 1e6:
-        raise ValueError("`clock` is missing, or not in the past")
+    if not record.clock:
+        raise ValueError("`clock` is missing")
     if isinstance(record, Undo):
         raise ValueError("an export holds no undo")
     for name, least in (("confidence", 0), ("probability", 0), ("value", -1)):
@@ -71,7 +72,15 @@ def _check_mention(mention: Mention) -> None:
         raise ValueError("`id` is not the id of a mention")
     if not mention.atom.content.strip():
         raise ValueError("`content` is empty")
-    names = mention.atom.speaker, mention.session, mention.source, mention.about, *mention.tags
+    names = (
+        mention.atom.speaker,
+        mention.session,
+        mention.source,
+        mention.about,
+        mention.zone,
+        mention.mends,
+        *mention.tags,
+    )
     # Masks can make a text somewhat longer than it was given.
     too_long = len(mention.atom.content) > 2 * MAX_CONTENT or any(len(name or "") > 2 * MAX_NAME for name in names)
     if too_long or len(mention.tags) > MAX_LIST:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from cen_core.domain.atom import Kind
 from cen_core.domain.errors import InputError
 from cen_core.domain.inputs import MAX_NAME
+from cen_core.domain.options import DateOrder, Options
 from cen_core.exchange.dates import infer_order, read_time
 from cen_core.exchange.found import Found, Notice, Saying, Skip
-from cen_core.exchange.options import DateOrder, Options
 from cen_core.language.tokens import fold
 
 # For each role, the names of its column, the likeliest first.

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from cen_core.domain.options import Options
+from cen_core.domain.text import plain
 from cen_core.exchange.formats.shapes import Objects, Shape, each
-from cen_core.exchange.found import Found, Saying, Skip, Tie, plain
-from cen_core.exchange.options import Options
+from cen_core.exchange.found import Found, Saying, Skip, Tie
 
 DESCRIBES = "describes"
 

@@ -15,10 +15,10 @@ from pydantic import (
 )
 
 from cen_core.domain.inputs import explain
+from cen_core.domain.options import Options
 from cen_core.exchange.dates import read_time
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.jsonstream import JsonObject
-from cen_core.exchange.options import Options
 
 Objects = Iterable[JsonObject | Skip]
 

@@ -6,9 +6,9 @@ from contextlib import closing
 from urllib.parse import quote
 
 from cen_core.domain.errors import InputError
+from cen_core.domain.options import Options
 from cen_core.exchange.formats.rows import Row, describe, find_columns, read_rows, require_columns
 from cen_core.exchange.found import Found
-from cen_core.exchange.options import Options
 from cen_core.exchange.sources import Source
 
 MAGIC = b"SQLite format 3\0"

@@ -3,23 +3,26 @@
 import json
 from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 
 from cen_core.domain.atom import Mention
+from cen_core.domain.pacing import paced
 from cen_core.domain.records import Tombstone
-from cen_core.state.replica import Replica
-from cen_core.storage.seam import WHOLE_VAULT, Seam
-from cen_core.writing.forgetting import honour_tombstones
+from cen_core.state.catalogue import Logged
+from cen_core.state.view import View
+from cen_core.storage.seam import NOTES, Seam
+from cen_core.writing.erasure import Erasure
+from cen_core.writing.writer import Writer
 
-_DONE = WHOLE_VAULT, "erasures carried out"
+UseWriter = Callable[[], AbstractAsyncContextManager[Writer]]
+
+_DONE = NOTES, "erasures carried out"
 
 
-async def carry_out(
-    seam: Seam, erased: Collection[bytes], use: Callable[[], AbstractAsyncContextManager[Replica]]
-) -> None:
+async def carry_out(seam: Seam, erased: Collection[bytes], use: UseWriter) -> None:
     """Drop what a tombstone or a receipt names and the vault still holds.
 
-    That reads the whole log, so a note says up to where it is done. Without the note, as after a crash, it is done
-    again.
+    That needs the vault open, so a note says up to where it is done. Without the note it is done again.
     """
     (note,) = await seam.get([_DONE])
     done, receipts, tombstones = json.loads(note) if note else (0, 0, [])
@@ -29,51 +32,25 @@ async def carry_out(
             blocked.update(record.mentions)
         is_due |= isinstance(record, Tombstone) or (isinstance(record, Mention) and record.id in blocked)
     if is_due:
-        async with use() as replica:
-            await _erase(replica, erased)
+        named = await seam.log.unerased()
+        async with use() as writer:
+            await writer.erase(Erasure(partial(_doomed, named), passed_on=True, also=named))
     if is_due or position != done:
-        _, erasures, _ = await seam.read(position)
-        await seam.put({_DONE: json.dumps([position, len(erased), sorted(blocked)]).encode()}, erasures)
+        await seam.put({_DONE: json.dumps([position, len(erased), sorted(blocked)]).encode()}, None)
 
 
-async def _erase(replica: Replica, erased: Collection[bytes]) -> None:
-    seam = await replica.created()
-    while True:
-        tombstones = set((await replica.current()).ledger.tombstones)
-        named, mentions, seen = await _survey(seam, erased, tombstones)
-        if mentions:
-            # The ordinary erasure knows what derives from a mention. It also drops most of what the receipts name.
-            if unblocked := tuple(sorted(mentions - tombstones)):
-                await replica.append([Tombstone(mentions=unblocked, passed_on=True)])
-            await honour_tombstones(replica)
-        elif not named or await seam.erase(named, (), (), seen):
-            await replica.current()
-            return
-
-
-async def _survey(seam: Seam, erased: Collection[bytes], tombstones: set[str]) -> tuple[list[int], set[str], int]:
-    """Return the positions that receipts name, the mentions that must go, and the last position.
+async def _doomed(named: Collection[int], view: View) -> list[Logged]:
+    """Return the mentions that must go, given the positions that receipts name.
 
     An erasure is of a text. So a saying of it goes too if it came before the erasure, on a device that the eraser had
     not yet heard from.
     """
-    named, seen = [], 0
-    said: list[tuple[str, int, int]] = []
-    doomed: set[str] = set()
-    when: dict[str, int] = {}
-    async for seen, digest, record in seam.scan():
-        if digest in erased:
-            named.append(seen)
-        if isinstance(record, Mention):
-            said.append((record.id, hash(record.atom.content), record.clock))
-            if digest in erased:
-                doomed.add(record.id)
-        elif isinstance(record, Tombstone):
-            for mention in tombstones.intersection(record.mentions):  # Not those that an undo took back.
-                when[mention] = max(when.get(mention, 0), 0 if record.passed_on else record.clock)
-    until: dict[int, int] = {}
-    for mention, text, _ in said:
-        if mention in when:
-            until[text] = max(until.get(text, 0), when[mention])
-    doomed.update(mention for mention, text, clock in said if mention in when or clock < until.get(text, 0))
-    return named, doomed, seen
+    catalogue, until = view.catalogue, dict[str, int]()
+    buried = catalogue.buried()
+    for _, mention in buried:
+        clocks = (each.clock for each in catalogue.tombstones[mention.id] if not each.passed_on)
+        until[mention.atom.content] = max([until.get(mention.atom.content, 0), *clocks])
+    earlier = [
+        each async for text in paced(until) for each in catalogue.saying(text) if each.mention.clock < until[text]
+    ]
+    return [*catalogue.at(named), *buried, *earlier]

@@ -4,19 +4,18 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from cen_core.domain.errors import InputError, StorageError
 from cen_core.domain.records import decode
-from cen_core.engine import Engine
+from cen_core.domain.reports import Synced
 from cen_core.exchange.sync import plan
 from cen_core.exchange.sync.bundles import Bundle, Shelf
-from cen_core.exchange.sync.erasures import carry_out
+from cen_core.exchange.sync.erasures import UseWriter, carry_out
 from cen_core.exchange.sync.pairing import pairing_key
 from cen_core.exchange.vetting import vetted
 from cen_core.storage.audit import checked_runs
+from cen_core.storage.backend import Backend
 from cen_core.storage.chain import SALT_SIZE, Run, is_intact
 from cen_core.storage.holdings import Held, Holdings
 from cen_core.storage.seam import Seam
@@ -32,37 +31,20 @@ class CloneError(StorageError):
     """Two copies of a data folder write under one identity."""
 
 
-@dataclass(slots=True)
-class Outcome:
-    """What a round did, in records. `waiting` counts the bundles that are not whole yet, or await another."""
-
-    received: int = 0
-    sent: int = 0
-    erased: int = 0
-    waiting: int = 0
-    others: int = 0
-    """How many other writers the folder has runs of."""
-    refused: list[str] = field(default_factory=list)
-    """Bundles that were sealed with the right key, but hold malformed or forged records."""
-
-    def refusals(self) -> list[str]:
-        return [f"{path} holds malformed or forged records. Remove it." for path in self.refused]
-
-
 class Syncer:
     """Syncs one vault through one folder. It needs no state; what it remembers only makes the next round cheaper."""
 
-    def __init__(self, engine: Engine, name: str, folder: Path) -> None:
-        self._engine, self._name, self._folder = engine, name, folder
+    def __init__(self, backend: Backend, name: str, folder: Path, use: UseWriter) -> None:
+        self._backend, self._name, self._folder, self._use = backend, name, folder, use
         self._holdings = Holdings()
         self._shelf: Shelf | None = None
 
-    async def run(self, *, new_identity: bool = False) -> Outcome:
+    async def run(self, *, new_identity: bool = False) -> Synced:
         """Do one round. If a twin shows, raise CloneError or, with `new_identity`, become a writer of its own."""
         if not await asyncio.to_thread(self._folder.is_dir):
             raise InputError(f"{self._folder} is not a folder. Create it, or plug its drive in.")
         # A seam of its own, so that no call waits for a round and a round does not count as a call.
-        async with self._engine.backend.using(self._name) as seam:
+        async with self._backend.using(self._name) as seam:
             if (key := pairing_key(seam, seam.log.vault)) is None:
                 raise InputError(f"The vault {self._name!r} is not paired: run `cen-memory pair`.")
             if self._shelf is None or self._shelf.key != key:
@@ -72,11 +54,11 @@ class Syncer:
             except OSError as error:
                 raise StorageError(f"Cannot sync through {self._folder}: {error}") from error
 
-    async def _round(self, seam: Seam, shelf: Shelf, new_identity: bool) -> Outcome:
-        holdings, outcome = self._holdings, Outcome()
+    async def _round(self, seam: Seam, shelf: Shelf, new_identity: bool) -> Synced:
+        holdings, outcome = self._holdings, Synced()
         bundles, outcome.waiting = await asyncio.to_thread(shelf.scan)
         # The vault is read after the folder, or else what another process has just sent would look like a twin's.
-        writer = seam.log.writer(await holdings.refresh(seam)).id
+        writer = seam.log.signer(await holdings.refresh(seam)).id
         if plan.has_twin(plan.offers(bundles, holdings.runs), writer):
             if not new_identity:
                 raise CloneError(
@@ -85,10 +67,10 @@ class Syncer:
                     " of its own, and what either has written is kept."
                 )
             await seam.log.change_writer()
-            writer = seam.log.writer(await holdings.refresh(seam)).id
+            writer = seam.log.signer(await holdings.refresh(seam)).id
         bundles = await self._receive(seam, shelf, bundles, outcome)
         emptied = holdings.emptied()
-        await carry_out(seam, holdings.erased, partial(self._engine.replica, self._name))
+        await carry_out(seam, holdings.erased, self._use)
         await holdings.refresh(seam)
         outcome.erased = holdings.emptied() - emptied
         await self._send(seam, shelf, bundles, outcome)
@@ -96,7 +78,7 @@ class Syncer:
         outcome.others = len({outline.writer for bundle in bundles for outline in bundle.runs.values()} - {writer})
         return outcome
 
-    async def _receive(self, seam: Seam, shelf: Shelf, bundles: list[Bundle], outcome: Outcome) -> list[Bundle]:
+    async def _receive(self, seam: Seam, shelf: Shelf, bundles: list[Bundle], outcome: Synced) -> list[Bundle]:
         """Take all that is admissible, a bundle at a time, and return the bundles that are still good."""
         held = self._holdings
         while chosen := plan.admissible(plan.offers(bundles, held.runs), held):
@@ -123,7 +105,7 @@ class Syncer:
                 break
         return bundles
 
-    async def _send(self, seam: Seam, shelf: Shelf, bundles: Sequence[Bundle], outcome: Outcome) -> None:
+    async def _send(self, seam: Seam, shelf: Shelf, bundles: Sequence[Bundle], outcome: Synced) -> None:
         """Write what the folder lacks, and only then remove what it no longer needs."""
         holdings, clean = self._holdings, []
         for bundle in bundles:

@@ -1,6 +1,5 @@
 """The commands that bring memories in from files, and write them out."""
 
-import asyncio
 import dataclasses
 import sys
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cen_core.domain.errors import InputError, ModelError
-from cen_core.exchange.options import DateOrder, ExportFormat, Format, Options
+from cen_core.domain.options import DateOrder, ExportFormat, Format
 from cen_server.cli.jobs import download, run
 from cen_server.cli.options import DryRunOption, JsonOption, VaultOption
 from cen_server.cli.output import print_json, printable, warn
@@ -18,9 +17,9 @@ from cen_server.files import replacing
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from cen_core.domain.reports import Imported
     from cen_core.engine import Engine
-    from cen_core.exchange.report import Report
-    from cen_core.state.replica import Replica
+    from cen_core.vault import Vault
 
 app = typer.Typer()
 
@@ -58,31 +57,31 @@ def import_(
         return _undo(path, vault, dry_run=dry_run, as_json=as_json)
     if path is None:
         raise InputError("Name the file, folder or zip to import.")
-    options = Options(
-        format=form,
-        encoding="utf-8-sig" if (encoding or "utf8").lower().replace("-", "") == "utf8" else str(encoding),
-        date_order=date_order,
-        speakers=_pairs("--speaker", speakers),
-        columns={role.lower(): name for role, name in _pairs("--column", columns).items()},
-        table=table,
-        query=query,
-    )
+    names = {"speakers": _pairs("--speaker", speakers), "columns": _pairs("--column", columns)}
 
-    async def job(engine: "Engine") -> "Report":
-        from cen_core.exchange.importing import import_path
+    async def job(engine: "Engine") -> "Imported":
+        memory = engine.vault(vault)
+        with _progress() as bars:
+            bar = bars.add_task("Reading", total=None)
 
-        async with engine.replica(vault) as replica:
-            with _progress() as bars:
-                bar = bars.add_task("Reading", total=None)
+            def tell(done: int, total: int, report: "Imported") -> None:
+                bars.update(bar, completed=done, total=total, description=f"{report.added:,} new")
 
-                def tell(done: int, total: int, report: "Report") -> None:
-                    bars.update(bar, completed=done, total=total, description=f"{report.added:,} new")
-
-                zoned = dataclasses.replace(options, zone=engine.settings.timezone)
-                report = await import_path(replica, path, zoned, dry_run=dry_run, progress=tell)
-            if not dry_run and (notice := await _vectors(replica, wait=wait)):
-                report.notices.append(notice)
-            return report
+            report = await memory.import_from(
+                path,
+                format=form,
+                encoding=encoding or "utf-8",
+                speakers=names["speakers"],
+                columns=names["columns"],
+                table=table,
+                query=query,
+                date_order=date_order,
+                dry_run=dry_run,
+                progress=tell,
+            )
+        if not dry_run and (notice := await _vectors(engine, memory, wait=wait)):
+            report.notices.append(notice)
+        return report
 
     try:
         report = run(job)
@@ -117,17 +116,15 @@ def export(
     chosen = form or (path and not as_json and _BY_SUFFIX.get(path.suffix.lower())) or ExportFormat.JSONL
 
     async def job(engine: "Engine") -> None:
-        from cen_core.exchange.export import export
-
-        async with engine.replica(vault) as replica:
-            if target:
-                with replacing(target) as file:
-                    async for piece in export(replica, chosen):
-                        file.write(piece.encode())
-                typer.echo(f"Wrote {path}.", err=True)
-            else:
-                async for piece in export(replica, chosen):
-                    sys.stdout.buffer.write(piece.encode())
+        pieces = engine.vault(vault).export(chosen)
+        if target:
+            with replacing(target) as file:
+                async for piece in pieces:
+                    file.write(piece.encode())
+            typer.echo(f"Wrote {path}.", err=True)
+        else:
+            async for piece in pieces:
+                sys.stdout.buffer.write(piece.encode())
 
     run(job)
 
@@ -140,36 +137,28 @@ def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
 
 
 def _undo(path: Path | None, vault: str | None, *, dry_run: bool, as_json: bool) -> None:
-    from cen_core.exchange.importing import undo_import
-
-    async def job(engine: "Engine") -> int:
-        async with engine.replica(vault) as replica:
-            return await undo_import(replica, path, dry_run=dry_run)
-
-    count = run(job)
+    count = run(lambda engine: engine.vault(vault).undo_import(path, dry_run=dry_run))
     if as_json:
         print_json({"dry_run": dry_run, "undone": count})
     else:
         print(f"{'Would take' if dry_run else 'Took'} back {_memories(count)}.")
 
 
-async def _vectors(replica: "Replica", *, wait: bool) -> str | None:
+async def _vectors(engine: "Engine", vault: "Vault", *, wait: bool) -> str | None:
     """Compute the missing vectors if asked to, and return what there is to say of those that are left."""
-    from cen_core import keeper
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role
 
     then = "Vectors follow while a server runs, or now with --wait."
-    if wait and (total := keeper.pending(replica)[0]):
+    if wait and (total := engine.load().pending):
         try:
-            download(replica.settings, Role.EMBEDDER)
+            download(engine.settings, Role.EMBEDDER)
             with _progress() as bars:
                 bar = bars.add_task("Vectors", total=total)
-                while (pause := await keeper.embed(replica)) is not None:
-                    bars.update(bar, completed=total - keeper.pending(replica)[0])
-                    await asyncio.sleep(pause)
+                await vault.catch_up(judge=False, progress=lambda left: bars.update(bar, completed=total - left))
+            return None
         except ModelError as error:
             then = f"Vectors follow once the embedder works: {error}"
-    return f"Keyword search works now. {then}" if keeper.pending(replica)[0] else None
+    return f"Keyword search works now. {then}" if engine.load().pending else None
 
 
 def _progress() -> "Progress":
@@ -180,7 +169,7 @@ def _progress() -> "Progress":
     return Progress(console=console, transient=True, disable=not console.is_terminal)
 
 
-def _show(report: "Report") -> None:
+def _show(report: "Imported") -> None:
     if report.formats:
         relations = f" and {report.relations:,} relations" if report.relations else ""
         known = f" The vault already had {report.known:,}." if report.known else ""

@@ -47,8 +47,7 @@ def install(
     dry_run: DryRunOption = False,
 ) -> None:
     """Add the server to a host's settings, after fetching the models. The rest of the file stays as it is."""
-    from cen_core.domain.settings import Settings
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role, Settings
     from cen_server.hosts.install import Wiring, plan_install, setting_variables
 
     settings = Settings.load(**({} if vault is None else {"vault": vault}))

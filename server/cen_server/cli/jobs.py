@@ -3,15 +3,15 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from cen_core.domain.errors import ModelError
 from cen_server.cli.output import warn
 
 if TYPE_CHECKING:
-    from cen_core.domain.settings import Settings
+    from cen_core.domain.settings import Role, Settings
     from cen_core.engine import Engine
-    from cen_core.models.jobs import Role
 
 _MODEL_SECONDS = 600
 
@@ -38,17 +38,11 @@ def run(job: "Callable[[Engine], Awaitable[_R]]", *roles: "Role") -> _R:
 
 def download(settings: "Settings", *roles: "Role") -> None:
     """Fetch those of these models that are on and missing, with progress on standard error. May raise ModelError."""
-    from cen_core.models.files import fetch, locate
-    from cen_core.models.models import OFF
+    from cen_core.engine import Engine
 
     for role in roles:
-        name = getattr(settings, role)
-        if name.lower() != OFF and not locate(name):
-            print(f"Downloading the {role}, {name}, once.", file=sys.stderr)
-            fetch(name)
+        Engine.fetch_model(settings, role, partial(_announce, role))
 
 
-def vault_name(engine: "Engine", given: str | None) -> str:
-    """Return the name that was given, or the configured one. Raise InputError if no vault can have it."""
-    engine.vault(given)
-    return given or engine.settings.vault
+def _announce(role: "Role", name: str) -> None:
+    print(f"Downloading the {role}, {name}, once.", file=sys.stderr)

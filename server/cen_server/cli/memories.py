@@ -32,7 +32,7 @@ def store(
     as_json: JsonOption = False,
 ) -> None:
     """Remember a statement. The status is 1 if it is refused."""
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role
 
     async def job(engine: "Engine") -> "Stored":
         memory = engine.vault(vault)
@@ -63,7 +63,7 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find memories or, with --since or --tag and no query, list them."""
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role
 
     found = run(
         lambda engine: engine.vault(vault).retrieve(

@@ -12,7 +12,7 @@ from cen_server.cli.options import DryRunOption, JsonOption, VaultOption
 from cen_server.cli.output import printable, show, warn
 
 if TYPE_CHECKING:
-    from cen_core.cognition.sleep.night import Slept
+    from cen_core.domain.replies import Slept
     from cen_core.engine import Engine
 
 app = typer.Typer()
@@ -29,7 +29,7 @@ def sleep(
     as_json: JsonOption = False,
 ) -> None:
     """Judge the backlog, settle what recurs into facts, and raise or lower ranks. It deletes nothing."""
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role
 
     async def job(engine: "Engine") -> "Slept":
         return await engine.vault(vault).sleep(dry_run=dry_run, undo=undo, seconds=60 * minutes)
@@ -56,7 +56,7 @@ def run_program(
 ) -> None:
     """Run a PsiLang program as one transaction."""
     from cen_core.domain.inputs import MAX_CONTENT
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role
 
     try:
         with sys.stdin.buffer if file == Path("-") else file.expanduser().open("rb") as stream:

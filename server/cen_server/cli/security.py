@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cen_core.domain.errors import InputError
-from cen_server.cli.jobs import run, vault_name
+from cen_server.cli.jobs import run
 from cen_server.cli.options import JsonOption, VaultOption, YesOption
 from cen_server.cli.output import print_json
 
 if TYPE_CHECKING:
     from cen_core.engine import Engine
-    from cen_core.storage.audit import Report
 
 app = typer.Typer()
 key = typer.Typer(no_args_is_help=True, help="Make or change the master key.")
@@ -24,9 +23,8 @@ _SHOWN = 50
 @app.command()
 def encrypt(vault: VaultOption = None) -> None:
     """Encrypt a vault that was made before there was a master key."""
-    from cen_core.storage import transfer
 
-    if run(lambda engine: transfer.encrypt(engine.backend, vault_name(engine, vault))):
+    if run(lambda engine: engine.vault(vault).encrypt()):
         print("Encrypted. Backups and exports that were made before are not.")
     else:
         print("It is already encrypted.")
@@ -35,20 +33,17 @@ def encrypt(vault: VaultOption = None) -> None:
 @key.command()
 def new() -> None:
     """Put a new master key first in master_key_file or the keyring, and apply it. With neither set, print one."""
-    from cen_core.storage import transfer
-    from cen_core.storage.cipher import new_key, spell_key
 
     async def job(engine: "Engine") -> None:
-        keys = engine.backend.keys
+        keys = engine.estate.keys
         if not keys.writable:
-            print(spell_key(new_key()))
+            print(engine.estate.spell_new_key())
             how = "Put it first in CEN_MASTER_KEY, before a comma, and run `cen-memory key apply`."
             typer.echo(how if keys.configured else "Set it as CEN_MASTER_KEY, and keep a copy.", err=True)
             return
-        plain = sum(not summary.encrypted for summary in await engine.backend.readable())
-        keys.write([new_key(), *keys.read()])
+        plain = await engine.estate.add_master_key()
         print(f"The new key is in {keys.source}. Keep a copy: without it, no encrypted vault can be read.")
-        print(f"Vaults that use it now: {await transfer.rewrap(engine.backend)}. New vaults will.")
+        print(f"Vaults that use it now: {await engine.estate.rewrap()}. New vaults will.")
         if plain:
             print(f"Vaults that are not encrypted: {plain}. `cen-memory encrypt` encrypts one.")
 
@@ -61,16 +56,15 @@ def apply(
     yes: YesOption = False,
 ) -> None:
     """Make every encrypted vault open with the first master key alone."""
-    from cen_core.storage import transfer
 
     if drop_old and not yes:
         typer.confirm("Backups, and vaults elsewhere, that need an older key will be lost. Go on?", abort=True)
 
     async def job(engine: "Engine") -> None:
-        keys = engine.backend.keys
+        keys = engine.estate.keys
         if drop_old and not keys.writable:
             raise InputError("--drop-old needs master_key_file or keyring. Take old keys out of master_key yourself.")
-        print(f"Vaults that use the first key now: {await transfer.rewrap(engine.backend)}.")
+        print(f"Vaults that use the first key now: {await engine.estate.rewrap()}.")
         if drop_old and (older := keys.read()[1:]):
             keys.write(keys.read()[:1])
             print(f"Older keys removed: {len(older)}.")
@@ -85,15 +79,8 @@ def audit(
     as_json: JsonOption = False,
 ) -> None:
     """Find records that were altered, forged or cut out. The status is 1 if there are any."""
-    from cen_core.storage import audit as auditing
 
-    async def job(engine: "Engine") -> "Report":
-        async with engine.backend.using(vault_name(engine, vault)) as seam:
-            for writer in trust or ():
-                await auditing.trust(seam, writer)
-            return await auditing.audit(seam)
-
-    report = run(job)
+    report = run(lambda engine: engine.vault(vault).audit(*trust or ()))
     if as_json:
         findings = [finding._asdict() | {"fault": finding.fault.name.lower()} for finding in report.findings]
         print_json(asdict(report) | {"findings": findings})

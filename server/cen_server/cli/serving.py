@@ -66,8 +66,7 @@ def ui(
 @app.command()
 def demo() -> None:
     """Watch a correction take effect, in English and Chinese, through a real server on a scratch vault."""
-    from cen_core.domain.settings import Settings
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role, Settings
     from cen_server.demo import show
 
     settings = Settings.load()
@@ -78,11 +77,10 @@ def demo() -> None:
 @app.command()
 def models() -> None:
     """Download the models now, and print where they are."""
-    from cen_core.domain.settings import Settings
-    from cen_core.models.files import locate
-    from cen_core.models.jobs import Role
+    from cen_core.domain.settings import Role, Settings
+    from cen_core.engine import Engine
 
     settings = Settings.load()
     download(settings, *Role)
     for role in Role:
-        print(f"{role}: {locate(getattr(settings, role)) or 'off'}")
+        print(f"{role}: {Engine.locate_model(settings, role) or 'off'}")

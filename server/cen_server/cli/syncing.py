@@ -1,6 +1,5 @@
 """The commands that keep a vault the same on several devices."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cen_core.domain.errors import CenError, InputError
-from cen_server.cli.jobs import run, vault_name
+from cen_server.cli.jobs import run
 from cen_server.cli.options import JsonOption, VaultOption
 from cen_server.cli.output import print_json, printable, warn
 
@@ -26,22 +25,21 @@ def pair(
     vault: VaultOption = None,
 ) -> None:
     """Show the code with which other devices join this vault's sync."""
-    from cen_core.exchange.sync.pairing import KEY_SIZE, pairing_key, read_code, set_pairing, spell_code
 
     if join + new + leave > 1:
         raise InputError("Give only one of --join, --new and --leave.")
     # It is asked for, since an argument would stay in the shell's history.
-    given = read_code(typer.prompt("Pairing code")) if join else None
+    given = typer.prompt("Pairing code") if join else None
 
     async def job(engine: "Engine") -> str:
-        async with engine.backend.using(vault_name(engine, vault), create=not leave) as seam:
-            if join or leave:
-                await set_pairing(seam, given)
-                return "Paired. Now run `cen-memory sync FOLDER`." if join else "This vault is no longer synced."
-            if new or (key := pairing_key(seam, seam.log.vault)) is None:
-                await set_pairing(seam, key := os.urandom(KEY_SIZE))
-            print(spell_code(key))
-            return "Enter it after `cen-memory pair --join` on each other device. Whoever has it can read the vault."
+        if leave:
+            await engine.vault(vault).unpair()
+            return "This vault is no longer synced."
+        code = await engine.vault(vault).pair(given, new=new)
+        if join:
+            return "Paired. Now run `cen-memory sync FOLDER`."
+        print(code)
+        return "Enter it after `cen-memory pair --join` on each other device. Whoever has it can read the vault."
 
     typer.echo(run(job), err=True)
 
@@ -58,22 +56,20 @@ def sync(
     as_json: JsonOption = False,
 ) -> None:
     """Exchange changes with the paired devices."""
-    from cen_core.exchange.sync.rounds import Syncer
-    from cen_core.exchange.sync.schedule import configured_folder
 
     outcomes: dict[str, dict[str, Any]] = {}
 
     async def job(engine: "Engine") -> list[str]:
-        if (shared := folder.expanduser() if folder else configured_folder(engine.settings)) is None:
+        if not (folder or engine.settings.sync_folder):
             raise InputError("Name the shared folder, or set sync_folder.")
-        summaries, unreadable = await engine.backend.survey() if vault is None else ([], [])
-        names = [each.name for each in summaries if each.paired] if vault is None else [vault_name(engine, vault)]
+        summaries, unreadable = await engine.estate.survey() if vault is None else ([], [])
+        names = [each.name for each in summaries if each.paired] if vault is None else [engine.vault(vault).name]
         if not names and not unreadable:
             raise InputError("No vault is paired: run `cen-memory pair`.")
         failures = list(map(str, unreadable))
         for name in names:
             try:
-                outcome = await Syncer(engine, name, shared).run(new_identity=new_identity)
+                outcome = await engine.vault(name).sync(folder, new_identity=new_identity)
             except CenError as error:
                 failures.append(f"{name}: {error}")
             else:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cen_core.domain.errors import InputError
-from cen_server.cli.jobs import run, vault_name
+from cen_server.cli.jobs import run
 from cen_server.cli.options import JsonOption, VaultOption, YesOption
 from cen_server.cli.output import print_json, printable, warn
 
@@ -29,7 +28,7 @@ def list_vaults(context: typer.Context, as_json: JsonOption = False) -> None:
     """List the vaults, or delete or move them."""
     if context.invoked_subcommand:
         return
-    summaries, failures = run(lambda engine: engine.backend.survey())
+    summaries, failures = run(lambda engine: engine.estate.survey())
     if as_json:
         print_json([summary._asdict() for summary in summaries])
     else:
@@ -46,11 +45,10 @@ def list_vaults(context: typer.Context, as_json: JsonOption = False) -> None:
 @vaults.command()
 def delete(name: str, yes: YesOption = False) -> None:
     """Delete a vault for good. Backups, and its copies on paired devices, stay."""
-    from cen_core.storage import transfer
 
     if not yes:
         typer.confirm(f"Delete the vault {name!r} and all its memories?", abort=True)
-    run(lambda engine: transfer.delete(engine.backend, vault_name(engine, name)))
+    run(lambda engine: engine.estate.delete(engine.vault(name).name))
     print(f"Deleted {name!r}.")
 
 
@@ -60,17 +58,14 @@ def move(
     vault: Annotated[str | None, typer.Option(help="The vault. Default: all.")] = None,
 ) -> None:
     """Move vaults between the data folder and the database of database_url. Stop the servers first."""
-    from cen_core.storage import transfer
-    from cen_core.storage.backend import Backend
 
     async def job(engine: "Engine") -> None:
-        if engine.settings.database_url is None:
-            raise InputError("Set database_url (CEN_DATABASE_URL) to the PostgreSQL database, for either direction.")
-        local = Backend(engine.settings.model_copy(update={"database_url": None}))
-        source, target = (local, engine.backend) if to is Place.POSTGRES else (engine.backend, local)
-        names = await source.names() if vault is None else [vault_name(engine, vault)]
-        for name in names:
-            print(f"Moved {name!r}, {await transfer.move(source, target, name)} records.")
+        names = []
+        async for name, records in engine.estate.move(
+            vault and engine.vault(vault).name, to_postgres=to is Place.POSTGRES
+        ):
+            print(f"Moved {name!r}, {records} records.")
+            names.append(name)
         if not names:
             print("There is no vault to move.")
 
@@ -80,9 +75,8 @@ def move(
 @app.command()
 def backup(file: Path, vault: VaultOption = None) -> None:
     """Copy a vault to a new file, while it stays in use. An encrypted vault's backup needs the same master key."""
-    from cen_core.storage import transfer
 
-    records = run(lambda engine: transfer.backup(engine.backend, vault_name(engine, vault), file.expanduser()))
+    records = run(lambda engine: engine.vault(vault).backup(file))
     print(f"Wrote {records} records to {file}.")
 
 
@@ -93,12 +87,11 @@ def restore(
     replace: Annotated[bool, typer.Option("--replace", help="Delete the vault that has this name now.")] = False,
 ) -> None:
     """Make a vault from a backup. What was erased after the backup was made comes back."""
-    from cen_core.storage import transfer
 
     def name(engine: "Engine") -> str | None:
-        return None if vault is None else vault_name(engine, vault)
+        return None if vault is None else engine.vault(vault).name
 
-    restored = run(lambda engine: transfer.restore(engine.backend, file.expanduser(), name(engine), replace=replace))
+    restored = run(lambda engine: engine.estate.restore(file.expanduser(), name(engine), replace=replace))
     print(f"Restored {restored.records} records as {restored.name!r}. If it was paired, pair it again.")
     if restored.accepted:
         print(f"Accepted the writers that were new to this device: {', '.join(restored.accepted)}.")

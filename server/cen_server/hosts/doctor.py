@@ -16,11 +16,8 @@ from typing import Any
 from mcp import Client, StdioServerParameters, stdio_client
 
 from cen_core.domain.errors import CenError, InputError, ModelError
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import Role, Settings
 from cen_core.engine import Engine
-from cen_core.models.files import locate
-from cen_core.models.jobs import Role
-from cen_core.storage.audit import audit
 from cen_server.files import draft_in
 from cen_server.hosts.configfile import ConfigFile
 from cen_server.hosts.install import Wiring, hook_commands, is_ours, open_servers, server_entry
@@ -97,7 +94,7 @@ async def _check_model(engine: Engine, role: Role) -> Check:
     name = getattr(engine.settings, role)
     if not engine.models.is_on(role):
         return Check(role, State.OK, "switched off")
-    if locate(name) is None:
+    if (folder := engine.locate_model(engine.settings, role)) is None:
         if role is Role.RERANKER:
             return Check(role, State.OK, f"{name} is downloaded by the first `deep` search")
         state = State.FAILED if role is Role.EMBEDDER else State.WARNING
@@ -105,14 +102,14 @@ async def _check_model(engine: Engine, role: Role) -> Check:
     if role is not Role.EMBEDDER:
         return Check(role, State.OK, f"{name} is on this machine")
     try:
-        await engine.models.run(role, [("query", "check")], background=True)
+        await engine.models.embed([("query", "check")], background=True)
     except ModelError as error:
-        return Check(role, State.FAILED, str(error), f"Its files in {locate(name)} may be damaged: get them again.")
+        return Check(role, State.FAILED, str(error), f"Its files in {folder} may be damaged: get them again.")
     return Check(role, State.OK, f"{name} loads and answers")
 
 
 async def _check_vaults(engine: Engine) -> AsyncIterator[Check]:
-    summaries, failures = await engine.backend.survey()
+    summaries, failures = await engine.estate.survey()
     for failure in failures:
         yield Check(
             "vault", State.FAILED, str(failure), "If it is damaged, `cen-memory restore` puts a backup in place."
@@ -120,8 +117,7 @@ async def _check_vaults(engine: Engine) -> AsyncIterator[Check]:
     for summary in summaries:
         subject = f"vault {summary.name!r}"
         try:
-            async with engine.backend.using(summary.name) as seam:
-                findings = (await audit(seam)).findings
+            findings = (await engine.vault(summary.name).audit()).findings
         except CenError as error:
             yield Check(subject, State.FAILED, str(error), "`cen-memory restore` puts a backup in its place.")
             continue

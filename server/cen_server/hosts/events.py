@@ -1,25 +1,18 @@
 """What each of Claude Code's hooks does. None starts the worker: without one, memories are found by keyword."""
 
 import asyncio
-import math
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
-from cen_core import keeper
-from cen_core.cognition.context import Entry
+from cen_core.domain.atom import CLOSING, OPENING
 from cen_core.domain.errors import InputError, ModelError
-from cen_core.domain.replies import Result
+from cen_core.domain.replies import Entry, Result
 from cen_core.domain.settings import Settings
-from cen_core.exchange.found import plain
-from cen_core.language.passages import clip
-from cen_core.models.client import WorkerClient
-from cen_core.models.models import Models
-from cen_core.state.replica import Replica
-from cen_core.storage.backend import Backend
+from cen_core.domain.text import clip, plain
+from cen_core.engine import Engine
 from cen_core.vault import Vault
-from cen_core.writing.intake import CLOSING, OPENING
 from cen_server.hosts.projects import project_vault
 
 Within = Callable[[float, str], AbstractContextManager[None]]
@@ -43,31 +36,25 @@ def answer(event: dict[str, Any], vault: str | None, *, per_project: bool, withi
 
 
 async def _answer(event: dict[str, Any], settings: Settings, within: Within) -> str | None:
-    # No `Engine`, since its background work would still be under way, and hold the lease, when the process ends.
-    backend = Backend(settings)
-    replica = Replica(settings.vault, settings, Models(settings, WorkerClient(settings, start=False)), backend)
-    vault = Vault(settings, lambda: nullcontext(replica))
-    with within(_OPEN_SECONDS, "the vault is locked"):
-        if seam := await backend.open(settings.vault, create=False):
-            await seam.log.close()
-    try:
+    async with Engine(settings, brief=True) as engine:
+        with within(_OPEN_SECONDS, "the vault is locked"):
+            exists = await engine.estate.exists(settings.vault)
         match event.get("hook_event_name"):
             case "SessionStart":
-                return await _at_start(vault, event) if seam else None
+                return await _at_start(engine.vault(), event) if exists else None
             case "UserPromptSubmit":
-                return await _for_prompt(vault, event) if seam else None
+                return await _for_prompt(engine.vault(), event) if exists else None
             case "Stop":
-                await _at_stop(replica, event)
+                await _at_stop(engine.vault(), event)
                 return None
         raise InputError("`hook_event_name` is none of SessionStart, UserPromptSubmit and Stop")
-    finally:
-        await replica.close()
 
 
 async def _at_start(vault: Vault, event: dict[str, Any]) -> str | None:
     context = await vault.context(session=event.get("session_id") or None, max_bytes=_START_BYTES)
     sections = {
-        "Who you are": context.self,
+        "Who you are": [each for each in context.self if not each.pinned],
+        "Pinned by the user": [each for each in context.self if each.pinned],
         "Rules to follow": context.rules,
         "Working memory": context.working,
         "Predictions that are due": context.predictions,
@@ -96,19 +83,13 @@ async def _for_prompt(vault: Vault, event: dict[str, Any]) -> str | None:
     )
 
 
-async def _at_stop(replica: Replica, event: dict[str, Any]) -> None:
-    from cen_core.exchange.capture import capture  # The other hooks need not pay for the readers.
-
-    transcript = Path(path).expanduser() if (path := event.get("transcript_path")) else None  # noqa: ASYNC240
-    await capture(replica, transcript, event.get("session_id"), event.get("last_assistant_message") or "")
-    await replica.current()
-    # A server only does this after a call, and the agent may make none. What is left stays `pending`.
+async def _at_stop(vault: Vault, event: dict[str, Any]) -> None:
+    reply = event.get("last_assistant_message") or ""
+    await vault.capture(event.get("transcript_path"), session=event.get("session_id"), last_reply=reply)
+    # The next prompt may come before a server has looked. What is left stays `pending`.
     with suppress(ModelError, TimeoutError):
         async with asyncio.timeout(_MODEL_SECONDS):
-            while await keeper.embed(replica) == 0:
-                pass
-    replica.activity.last_call = -math.inf
-    await keeper.save_snapshot(replica)
+            await vault.catch_up(judge=False)
 
 
 def _passage(result: Result) -> str:

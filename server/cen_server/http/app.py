@@ -11,8 +11,7 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from cen_core.domain.errors import InputError, StorageError
-from cen_core.domain.settings import Settings
-from cen_core.models.jobs import Role
+from cen_core.domain.settings import Role, Settings
 from cen_server.http.aml import Leaderboard
 from cen_server.http.gate import Gate, is_loopback
 from cen_server.http.listening import listen, serve_until_signal, url_of

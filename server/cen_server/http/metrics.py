@@ -9,9 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cen_core import keeper
+from cen_core.domain.settings import Role
 from cen_core.engine import Engine
-from cen_core.models.jobs import Role
 from cen_server.http.gate import grant_of
 from cen_server.http.tokens import ForbiddenError
 from cen_tools.replies import Json
@@ -59,12 +58,12 @@ class Metrics:
     async def page(self, request: Request) -> Response:
         if not grant_of(request).metrics:
             raise ForbiddenError("The metrics are of all vaults, and need a token that was made with --metrics.")
-        models, replicas = self._engine.models, self._engine.replicas()
+        models, load = self._engine.models, self._engine.load()
         for role in Role:
             self._loaded.labels(role.value).set(role in models.loaded)
-        self._open.set(len(replicas))
-        self._pending.set(sum(sum(keeper.pending(replica)) for replica in replicas))
-        self._failures.set(len(models.failures) + sum(len(replica.activity.failures) for replica in replicas))
+        self._open.set(load.vaults)
+        self._pending.set(load.pending)
+        self._failures.set(load.failures)
         return Response(prometheus.generate_latest(self._registry), media_type="text/plain; version=0.0.4")
 
 

@@ -12,7 +12,6 @@ from typing import Self
 
 from cen_core.domain.errors import CenError, InputError
 from cen_core.engine import Engine
-from cen_core.storage.sqlite import SqliteFile
 
 _WINDOW = 60
 _ROUNDING = 0.001
@@ -91,12 +90,7 @@ class Tokens:
     """
 
     def __init__(self, engine: Engine) -> None:
-        settings = engine.settings
-        self._database = (
-            engine.backend.database(settings.vault)
-            if settings.database_url
-            else SqliteFile(settings.home / "tokens.db", wal=settings.journal == "wal")
-        )
+        self._database = engine.backend.token_database()
         self._shares: defaultdict[bytes, _Share] = defaultdict(_Share)
 
     async def __aenter__(self) -> Self:

@@ -32,7 +32,7 @@ CALLS: dict[str, tuple[type[Views | Changes], set[str]]] = {
     "settle": (Changes, {"keep", "pairs", "through"}),
     "pin": (Changes, {"memory"}),
     "unpin": (Changes, {"memory"}),
-    "correct": (Changes, {"memory", "content"}),
+    "correct": (Changes, {"memory", "content", "changed"}),
     "forget": (Changes, {"memory", "erase", "restore"}),
 }
 """Each is a method, with its arguments. Those of `Changes` need a token that may write."""

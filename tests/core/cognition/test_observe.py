@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cen_core.models.jobs import Role
+from cen_core.domain.settings import Role
 
 OBSERVE = "cen_memory_observe"
 TEXTS = ["The cat sleeps on the sofa", "Our kitten naps all day", "Tax returns are due in April", "猫在沙发上睡觉"]

@@ -5,7 +5,7 @@ import pytest
 
 from cen_core.domain.errors import InputError
 from cen_core.exchange.dates import infer_order, read_time
-from cen_core.exchange.options import DateOrder
+from cen_core.domain.options import DateOrder
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 MOMENT = datetime(2026, 3, 14, 18, 30, tzinfo=SHANGHAI).timestamp()

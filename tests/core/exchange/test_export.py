@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from cen_core import Engine, InputError, Kind, Settings
 from cen_core.exchange.export import export
 from cen_core.exchange.importing import import_path, undo_import
-from cen_core.exchange.options import ExportFormat, Options
+from cen_core.domain.options import ExportFormat, Options
 
 SAMPLES = Path(__file__).parent / "samples"
 MARKUP = "<script>alert(1)</script> &amp; **bold** [a](b) ![c](d) `e` _f_ \\\n# Title\n1. one\n- two\n===\n    code"

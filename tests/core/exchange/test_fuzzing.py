@@ -12,7 +12,7 @@ import pytest
 from cen_core import InputError
 from cen_core.exchange.export import export
 from cen_core.exchange.importing import import_path
-from cen_core.exchange.options import ExportFormat, Options
+from cen_core.domain.options import ExportFormat, Options
 
 SAMPLES = Path(__file__).parent / "samples"
 ROUNDS = 20

@@ -13,7 +13,7 @@ from cen_core.domain.inputs import MAX_CONTENT
 from cen_core.exchange import reading
 from cen_core.exchange.found import Saying
 from cen_core.exchange.importing import import_path, undo_import
-from cen_core.exchange.options import Options
+from cen_core.domain.options import Options
 from cen_core.exchange.sources import MAX_UNPACKED, Source
 from cen_core.state import snapshot
 

@@ -29,8 +29,10 @@ function actions(memory) {
   const correct = () => {
     const words = h("textarea", { rows: 6, required: true, "aria-label": t("Correct"), dir: "auto" }, memory.content);
     const note = h("p", { class: "quiet" }, t("The old wording stays in the history."));
-    ask(t("Correct"), [words, note], t("Save"), () =>
-      change("correct", memory, { content: words.value }, "Corrected."),
+    const changed = h("input", { type: "checkbox" });
+    const which = h("label", { class: "field" }, changed, t("It was right then, and has changed since"));
+    ask(t("Correct"), [words, which, note], t("Save"), () =>
+      change("correct", memory, { content: words.value, changed: changed.checked }, "Corrected."),
     );
   };
   const erase = () => {
@@ -39,13 +41,12 @@ function actions(memory) {
     ask(t("Erase"), [quote, note], t("Erase"), () => change("forget", memory, { erase: true }, "Erased."), "danger");
   };
   const isCurrent = memory.verdict !== "error";
-  const pin =
-    memory.kind === "self" ? ["Unpin", "unpin", "Unpinned."] : ["Pin", "pin", "Pinned: it is in every context."];
+  const pin = memory.pinned ? ["Unpin", "unpin", "Unpinned."] : ["Pin", "pin", "Pinned: it is in every context."];
   const forget = atOnce("forget", {}, "Forgotten. It can be restored.");
   return h(
     "div",
     { class: "row" },
-    isCurrent && button(t(pin[0]), atOnce(pin[1], {}, pin[2]), { "data-key": "pin" }),
+    isCurrent && memory.kind !== "self" && button(t(pin[0]), atOnce(pin[1], {}, pin[2]), { "data-key": "pin" }),
     isCurrent && button(t("Correct"), correct, { "data-key": "correct" }),
     isCurrent && button(t("Forget"), forget, { "data-key": "forget" }),
     memory.restorable &&

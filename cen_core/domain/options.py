@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from enum import StrEnum
+from typing import TypeVar
+
+from cen_core.domain.errors import InputError
+
+_E = TypeVar("_E", bound=StrEnum)
 
 
 class ExportFormat(StrEnum):
@@ -47,3 +52,11 @@ class Options:
     """The column of a table that has a role, such as {"content": "body"}."""
     table: str | None = None
     query: str | None = None
+
+
+def choice(options: type[_E], given: str, argument: str) -> _E:
+    """Return the option of this name, in any case. Raise InputError if there is none."""
+    try:
+        return options(given.lower())
+    except ValueError:
+        raise InputError(f"`{argument}`: must be one of {', '.join(options)}.") from None

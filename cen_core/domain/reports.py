@@ -1,10 +1,6 @@
-"""What an import did or, in a dry run, would do."""
+"""What an import or a sync did."""
 
 from dataclasses import dataclass, field
-
-from cen_core.exchange.found import Skip, plain
-
-_EXAMPLES = 5
 
 
 @dataclass(slots=True)
@@ -17,7 +13,9 @@ class Skipped:
 
 
 @dataclass(slots=True)
-class Report:
+class Imported:
+    """What an import did or, in a dry run, would do."""
+
     dry_run: bool = False
     formats: dict[str, int] = field(default_factory=dict)
     """How many files of each were read."""
@@ -34,8 +32,19 @@ class Report:
     errors: list[str] = field(default_factory=list)
     """One for each file that could not be read to its end. What came before that place is imported."""
 
-    def skip(self, skip: Skip, file: str = "") -> None:
-        skipped = self.skipped.setdefault(skip.reason, Skipped(faulty=skip.faulty))
-        skipped.count += 1
-        if (skip.where or skip.faulty) and len(skipped.places) < _EXAMPLES:
-            skipped.places.append(plain(", ".join(filter(None, (file, skip.where)))))
+
+@dataclass(slots=True)
+class Synced:
+    """What a round did, in records. `waiting` counts the bundles that are not whole yet, or await another."""
+
+    received: int = 0
+    sent: int = 0
+    erased: int = 0
+    waiting: int = 0
+    others: int = 0
+    """How many other writers the folder has runs of."""
+    refused: list[str] = field(default_factory=list)
+    """Bundles that were sealed with the right key, but hold malformed or forged records."""
+
+    def refusals(self) -> list[str]:
+        return [f"{path} holds malformed or forged records. Remove it." for path in self.refused]

@@ -1,0 +1,62 @@
+"""What a person does to a vault, and an agent has no tool for: going through it, pinning, correcting and settling."""
+
+from cen_core.domain.atom import Kind
+from cen_core.domain.clock import to_moment, wall_seconds
+from cen_core.domain.inputs import Content, IdPairs, Keep, Name, Offset, TopK, When, validated
+from cen_core.domain.pacing import paced
+from cen_core.domain.replies import Listing, OpenConflicts, Stored
+from cen_core.opened import Handle
+from cen_core.retrieval.listing import everything
+from cen_core.retrieval.results import listed
+from cen_core.truth.conflicts import open_conflicts, settlements
+from cen_core.writing import corrections, pins
+
+
+class Curating(Handle):
+    """A part of `Vault`."""
+
+    @validated
+    async def memories(
+        self, *, kind: Kind | None = None, until: When | None = None, offset: Offset = 0, limit: TopK = 25
+    ) -> Listing:
+        """Return memories, the latest first, outdated and retracted ones too; and how many fall in each span."""
+        end = wall_seconds(to_moment(until, self._settings.timezone, end_of_day=True)) if until else None
+        async with self._writer() as writer:
+            return everything(await writer.view(), kind, end, offset, limit)
+
+    @validated
+    async def pin(self, id: Name) -> str:  # noqa: A002
+        """Put a current memory in every context, and refuse any store that contradicts it. Return its id."""
+        async with self._writer() as writer:
+            return await pins.pin(writer, id, pinned=True)
+
+    @validated
+    async def unpin(self, id: Name) -> str:  # noqa: A002
+        async with self._writer() as writer:
+            return await pins.pin(writer, id, pinned=False)
+
+    @validated
+    async def correct(self, id: Name, content: Content, *, changed: bool = False) -> Stored:  # noqa: A002
+        """Mend a memory's wording, which keeps its time, session and place; or say that the fact has `changed` now."""
+        async with self._writer() as writer:
+            return await corrections.correct(writer, id, content, changed=changed)
+
+    @validated
+    async def conflicts(self, *, offset: Offset = 0, limit: TopK = 25) -> OpenConflicts:
+        """Return open conflicts, the latest first."""
+        async with self._writer() as writer:
+            view = await writer.view()
+            found = [each async for each in paced(open_conflicts(view))]
+        held = [each for each in found[offset : offset + limit] if all(view.status(row).latest for row in each[:2])]
+        pairs = [(listed(view, each.newer), listed(view, each.older)) for each in held]
+        return OpenConflicts(pairs=pairs, total=len(found), through=max((each.clock for each in found), default=0))
+
+    @validated
+    async def settle(self, keep: Keep, pairs: IdPairs = (), *, through: int = 0) -> int:
+        """Settle these (newer, older) pairs of ids, and all up to `through`, in one write. Return how many."""
+        async with self._writer() as writer, writer.transaction() as writes:
+            view = writes.view
+            named = {(view.find(newer), view.find(older)) for newer, older in pairs}
+            chosen = [each async for each in paced(open_conflicts(view)) if each[:2] in named or each.clock <= through]
+            writes.add(*[each async for each in paced(settlements(view, chosen, keep))])
+        return len(chosen)

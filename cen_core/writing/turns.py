@@ -1,0 +1,101 @@
+"""What was said, as opposed to what is stored on purpose. It is never refused for a conflict: it was said."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cen_core.domain.atom import Atom, Kind, Mention, mention_id
+from cen_core.domain.pacing import paced
+from cen_core.domain.records import Record
+from cen_core.domain.settings import Settings
+from cen_core.language.cues import Cue
+from cen_core.state.view import LIVE, View
+from cen_core.truth import policy
+from cen_core.truth.citations import citations
+from cen_core.truth.comparison import by_rules
+from cen_core.truth.rules import may_correct
+from cen_core.writing import causes
+from cen_core.writing.intake import Admission, admit, govern, within_limits, zoned
+
+ERASED = "it was erased"
+
+_QUESTION_WITHIN = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """What came of one saying. `atom` is None if it was left out, and `mentions` is empty if it was known."""
+
+    atom: str | None
+    admission: Admission = Admission()  # noqa: RUF009 - it is frozen
+    mentions: Sequence[Mention] = ()
+
+
+class Listener:
+    """Admits the sayings of one transaction, in order."""
+
+    def __init__(self, view: View, settings: Settings) -> None:
+        self._view, self._settings = view, settings
+        self._atoms: dict[str, str] = {}
+        self._last_turns: dict[str | None, str] = {}
+
+    def hear(self, draft: Mention, *, restored: bool) -> Heard:
+        """Admit a draft. With no id, it gets that of its text and occasion. One from an export is `restored`."""
+        heard = self._known(draft.id) or self._admit(draft, restored)
+        if draft.atom.kind is Kind.EPISODE:
+            self._last_turns[draft.session] = draft.atom.content if heard.atom else ""
+        return heard
+
+    def _admit(self, draft: Mention, restored: bool) -> Heard:
+        kind, speaker, settings = draft.atom.kind, draft.atom.speaker, self._settings
+        if kind is Kind.EPISODE and (speaker or "").casefold() == "system" and not restored:
+            return Heard(None, Admission(refusal="it is a system prompt"))
+        admission = admit(draft.atom.content, settings, answers=restored or self._follows_a_question(draft))
+        if admission.refusal:
+            return Heard(None, admission)
+        atom = draft.atom if admission.text == draft.atom.content else Atom(kind, speaker, admission.text)
+        mention = replace(draft, atom=atom, id=draft.id or mention_id(atom, draft.time, draft.session, None))
+        if not draft.id and (known := self._known(mention.id)):
+            return known if known.atom is None else replace(known, admission=admission)
+        mention = govern(mention, settings)  # Before a label is cut, which could hide its secret.
+        parts = [mention] if restored else list(within_limits(zoned(mention, settings.timezone)))
+        self._atoms[mention.id] = parts[0].atom.id
+        return Heard(parts[0].atom.id, admission, [each for each in parts if not self._view.was_erased(each.id)])
+
+    def _known(self, mention: str) -> Heard | None:
+        if self._view.was_erased(mention):
+            return Heard(None, Admission(refusal=ERASED))
+        row = self._view.atom_of(mention)
+        atom = self._atoms.get(mention) if row is None else self._view.id(row)
+        return Heard(atom) if atom else None
+
+    def _follows_a_question(self, draft: Mention) -> bool:
+        if draft.atom.kind is not Kind.EPISODE:
+            return False
+        if (before := self._last_turns.get(draft.session)) is None:
+            row = self._view.history.last_turn(draft.session)
+            before = "" if row is None else self._view.atom(row).content
+        return Cue.QUESTION.search(before[-_QUESTION_WITHIN:]) is not None
+
+
+async def notice(view: View, said: Sequence[Mention]) -> list[Record]:
+    """Return what follows from new sayings with no model: citations, stated causes and exact corrections.
+
+    They are in the view, so that each also meets those just before it. The judge reads them later.
+    """
+    records: list[Record] = []
+    async for draft in paced(said):
+        if mention := view.mention(draft.id):
+            records += [*citations(view, mention.atom), *causes.links(view, mention.atom)]
+            if mention.is_judged and may_correct(mention.atom.content):
+                findings = [each for each in by_rules(view, mention).findings.values() if each.clash]
+                records += filter(
+                    None, (policy.judgement(each) for each in findings if not each.repeats_a_ruling(view))
+                )
+    return list(dict.fromkeys(records))
+
+
+def live_session(view: View) -> str:
+    """Return the session that turns without one join: the latest that the engine named, unless it has been idle."""
+    latest = view.history.latest_session(LIVE)
+    return latest if latest and view.session_is_open(latest) else LIVE + secrets.token_hex(4)

@@ -1,0 +1,151 @@
+"""The one way into a vault's log. Whatever is written goes through a transaction: admit, derive, compare, commit."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import replace
+
+from cen_core.domain.atom import Mention
+from cen_core.domain.clock import Bound
+from cen_core.domain.pacing import paced
+from cen_core.domain.records import Link, Record, Reflection, Relation, atoms_named
+from cen_core.domain.replies import Stored
+from cen_core.domain.settings import Settings
+from cen_core.models.models import Models
+from cen_core.state.replica import Replica
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
+from cen_core.storage.seam import NOTES
+from cen_core.writing import gates, turns
+from cen_core.writing.erasure import Erasure
+from cen_core.writing.lease import Lease
+from cen_core.writing.transaction import Transaction
+
+
+class Writer:
+    """A vault is created by its first write. Every method may raise StorageError."""
+
+    def __init__(self, replica: Replica, settings: Settings, models: Models) -> None:
+        self.name, self.settings, self.activity = replica.name, settings, replica.activity
+        self._replica, self._models = replica, models
+        self._deciding = asyncio.Lock()
+        """Held from reading the vault to committing what was decided from it."""
+        self._lease = Lease()
+
+    async def view(self, as_of: Bound | None = None, now: float | None = None) -> View:
+        return await self._replica.view(as_of, now)
+
+    @property
+    def models(self) -> VaultModels:
+        """Those that go with the latest view."""
+        return VaultModels(self._models, self._replica.state, self._replica.seam, self.activity)
+
+    @asynccontextmanager
+    async def transaction(self, batch: str | None = None, *, dry_run: bool = False) -> AsyncIterator[Transaction]:
+        """Yield a transaction, and commit it unless the block raises. Its sayings are followed up in a second."""
+        async with self._deciding:
+            yield (writes := Transaction(await self.view(), self.models, self.settings))
+            if not dry_run:
+                await self._commit(writes.records, batch)
+                if writes.said:
+                    writes.noticed = await turns.notice(await self.view(), writes.said)
+                    await self._commit(writes.noticed, batch)
+
+    async def add(self, records: Sequence[Record], batch: str | None = None) -> None:
+        """Commit records that need no gate."""
+        async with self.transaction(batch) as writes:
+            writes.add(*records)
+
+    async def store(self, draft: Mention, replaces: Sequence[str] = (), caused_by: Sequence[str] = ()) -> Stored:
+        """Put a mention through the gates, and into the log if they let it pass."""
+        async with self.transaction() as writes:
+            decided = await writes.plan(draft, replaces, caused_by)
+            writes.add(*decided.records)
+        # The comparison has embedded a memory of one sentence. Other vectors follow in the background.
+        atom = decided.mention.atom
+        if not (decided.refusal or decided.is_known) and (vectors := writes.models.recent(atom)) is not None:
+            await self.models.attach()
+            await self.models.keep({atom: vectors})
+        return gates.report(await self.view(), decided)
+
+    async def erase(self, erasure: Erasure) -> None:
+        """Carry an erasure out, and return once its texts are in no file.
+
+        It waits for no other process. What one of them wrote just before is found in a second pass.
+        """
+        async with self._deciding:
+            end = None
+            while (step := await erasure.plan(await self.view(), end)).positions:
+                seam, epoch = await self._replica.created(), self._replica.state.epoch
+                if await seam.erase(step.positions, step.atoms, self._dated(step.records), epoch):
+                    await self.view()
+                    end = end or self._replica.state.position
+        await self._replica.scrub()
+
+    def lease(self) -> AbstractAsyncContextManager[bool]:
+        """Yield whether this process has the vault's background work to itself; it keeps that right until it leaves."""
+        return self._lease.taken(self._replica.seam)
+
+    async def embed_some(self) -> bool:
+        """Get one batch of the missing vectors. Return False if another process is making them."""
+        models = self.models
+        if not len(missing := await models.next_missing()):
+            return True
+        async with self.lease() as granted:
+            if granted:
+                await models.fill(missing)
+            return granted
+
+    async def note(self, name: str) -> bytes | None:
+        """Return how far some work has come. A note is derived, and may be lost."""
+        return (await self._replica.seam.get([(NOTES, name)]))[0] if self._replica.seam else None
+
+    async def keep_note(self, name: str, note: bytes) -> None:
+        if self._replica.seam:
+            await self._replica.seam.put({(NOTES, name): note}, None)
+
+    def records(self) -> AsyncIterator[Record]:
+        return self._replica.records()
+
+    async def _commit(self, records: Sequence[Record], batch: str | None) -> None:
+        """Append all of the records or none, but for those on what has been erased since they were decided on."""
+        if not records:
+            return
+        seam, replica = await self._replica.created(), self._replica
+        if not replica.state.epoch.vault:
+            await self.view()
+        new = {each.atom.id for each in records if isinstance(each, Mention)}
+        while True:
+            view, epoch = View(replica.state), replica.state.epoch
+            kept = [
+                replace(each, batch=batch) if batch else each
+                async for each in paced(records)
+                if _stands(view, each, new)
+            ]
+            is_done = await seam.append(self._dated(kept), epoch)
+            await self.view()
+            if is_done:
+                return
+
+    def _dated(self, records: Sequence[Record]) -> Sequence[Record]:
+        """Return the records with this device's time, if the log's clock is ahead of it."""
+        if self._replica.state.highest_clock <= (now := time.time()) * 1e6:
+            return records
+        return [each if each.clock or each.written else replace(each, written=now) for each in records]
+
+
+def _stands(view: View, record: Record, new: Collection[str]) -> bool:
+    """Return whether all that a record speaks of is still there."""
+    if record.clock or record.written:  # It is restored from an export, where it may come before what it names.
+        return not (isinstance(record, Mention) and view.was_erased(record.id))
+    if isinstance(record, Mention):
+        source = record.derived and record.derived.mention
+        return not view.was_erased(record.id) and (not source or view.mention(source) is not None)
+    named = atoms_named(record)
+    # These two name a statement that was refused, and so never was there.
+    if isinstance(record, Reflection):
+        named = record.against
+    elif isinstance(record, Link) and record.relation == Relation.REPLACES:
+        named = (record.source,)
+    return all(atom in new or view.find(atom) is not None for atom in named)
