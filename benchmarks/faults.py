@@ -30,20 +30,17 @@ from pathlib import Path
 from typing import TypeVar
 from unittest import mock
 
-from cen_core import Engine, Settings, StorageError
-from cen_core.exchange.importing import import_path
-from cen_core.domain.options import Options
-from cen_core.exchange.sync.pairing import KEY_SIZE, set_pairing
-from cen_core.exchange.sync.rounds import Syncer
+from cen_core import Engine, Kind, Settings, StorageError
 from cen_core.models.rendezvous import Rendezvous
 from cen_core.storage import migrations
-from cen_core.storage.audit import audit
+from cen_core.storage.seam import SNAPSHOT
 from cen_core.storage.sqlite import vault_path
 
 _T = TypeVar("_T")
 _TOGETHER = 4
 _ROWS = 600  # An import of them takes two transactions.
 _NOBODY = 65534
+_LEAD = bytes(4096)  # A snapshot's chunks begin with it. It is never read, so a flip there corrupts nothing.
 # A later version's step. Cut off anywhere and not rolled back, it loses the log or cannot be run again.
 _STEP = (
     "CREATE TABLE moved AS SELECT * FROM cen_records",
@@ -62,9 +59,9 @@ def later_version():
 
 
 async def texts_in(engine: Engine, vault: str = "default") -> set[str]:
-    async with engine.replica(vault) as replica:
-        ledger = (await replica.current()).ledger
-    return {ledger.atom(row).content for row in range(len(ledger.atoms))}
+    async with engine.opened(vault) as opened:
+        view = await opened.writer.view()
+    return {view.atom(row).content for row in view.of_kind(*Kind)}
 
 
 async def check(home: Path, kept: list[str], erased: list[str] = ()) -> Counter:
@@ -73,8 +70,7 @@ async def check(home: Path, kept: list[str], erased: list[str] = ()) -> Counter:
     async with engine_in(home) as engine:
         for vault in await engine.backend.names():
             held |= await texts_in(engine, vault)
-            async with engine.backend.using(vault) as seam:
-                found["FAILED: audit"] += bool((await audit(seam)).findings)
+            found["FAILED: audit"] += bool((await engine.vault(vault).audit()).findings)
     files = b"".join(path.read_bytes() for path in vault_path(home, "default").parent.iterdir())
     found["FAILED: lost"] += len(set(kept) - held)
     found["FAILED: erased, yet on disk"] += sum(text.encode() in files for text in erased)
@@ -101,8 +97,7 @@ async def storing(engine: Engine, folder: Path, text: str) -> None:
 async def importing(engine: Engine, folder: Path, text: str) -> None:
     lines, file = [f"{text} line {row}" for row in range(_ROWS)], folder / f"{text}.csv"
     file.write_text("\n".join(["content", *lines]), encoding="utf-8")
-    async with engine.replica(text.partition("x")[0]) as replica:
-        await exposed(import_path(replica, file, Options()))
+    await exposed(engine.vault(text.partition("x")[0]).import_from(file))
     tell("kept", *lines)
 
 
@@ -130,7 +125,7 @@ async def syncing(engine: Engine, folder: Path, text: str) -> None:
         await other.vault().store(text)
         tell("kept", text)
         for device in (other, engine):
-            outcome = await exposed(Syncer(device, "default", folder / "shared").run())
+            outcome = await exposed(device.vault().sync(folder / "shared"))
             tell("effect", outcome.sent + outcome.received)
 
 
@@ -155,7 +150,7 @@ WORK = {
 
 async def toil(folder: Path, work: str, name: str) -> None:
     # A killed process keeps its lease, for which the others would wait most of their short lives.
-    with mock.patch("cen_core.state.replica._LEASE_SECONDS", 1):
+    with mock.patch("cen_core.writing.lease._SECONDS", 1):
         async with engine_in(folder / "home") as engine:
             for number in itertools.count():
                 await WORK[work](engine, folder, f"Entry {name}x{number}x")
@@ -181,9 +176,8 @@ async def kill_during(folder: Path, work: str, name: str, chance: random.Random)
 async def kills(folder: Path, chance: random.Random, count: int) -> Counter:
     found, acknowledged = Counter(), {"kept": [], "erased": [], "upgraded": []}
     (folder / "shared").mkdir()
-    for device in ("home", "other"):
-        async with engine_in(folder / device) as engine, engine.backend.using("default", create=True) as seam:
-            await set_pairing(seam, bytes(KEY_SIZE))
+    async with engine_in(folder / "home") as engine, engine_in(folder / "other") as other:
+        await other.vault().pair(await engine.vault().pair())
     works, names = itertools.islice(itertools.cycle(WORK), count), itertools.count()
 
     async def keep_killing() -> None:
@@ -204,7 +198,7 @@ async def kills(folder: Path, chance: random.Random, count: int) -> Counter:
     found.update({f"texts {kind}": len(texts) for kind, texts in acknowledged.items()})
     async with engine_in(folder / "home") as engine, engine_in(folder / "other") as other:
         for device in (other, engine, other):
-            await Syncer(device, "default", folder / "shared").run()
+            await device.vault().sync(folder / "shared")
         found["FAILED: devices differ"] += await texts_in(engine) != await texts_in(other)
     found.update(await check(folder / "home", acknowledged["kept"], acknowledged["erased"]))
     found.update(await check(folder / "other", [], acknowledged["erased"]))
@@ -300,12 +294,18 @@ def spoiled(content: bytes, chance: random.Random, start: int = 0, size: int | N
 
 async def corrupt_snapshot(home: Path, chance: random.Random) -> Counter:
     kept = await filled(home, 200)
+    async with engine_in(home) as engine, engine.backend.using("default") as seam:
+        found = Counter({"FAILED: no snapshot to corrupt": int((await engine.vault().stats()).snapshot != "loaded")})
+        keys = await seam.log.keys(seam.prefix(SNAPSHOT))
     with closing(sqlite3.connect(vault_path(home, "default"))) as database, database:
-        key, value = chance.choice(database.execute("SELECT key, value FROM cen_derived ORDER BY rowid").fetchall())
-        database.execute("UPDATE cen_derived SET value = ? WHERE key = ?", (spoiled(value, chance), key))
+        rows = database.execute("SELECT key, value FROM cen_derived ORDER BY rowid").fetchall()
+        key, value = chance.choice([row for row in rows if row[0] in keys])
+        padding = len(_LEAD) if value.startswith(_LEAD) else 0
+        value = spoiled(value, chance, padding, len(value) - padding)
+        database.execute("UPDATE cen_derived SET value = ? WHERE key = ?", (value, key))
     async with engine_in(home) as engine:
         is_rebuilt = (await engine.vault().stats()).snapshot.startswith("rebuilt")
-        found = Counter(["rebuilt" if is_rebuilt else "FAILED: not rebuilt"])
+        found["rebuilt" if is_rebuilt else "FAILED: not rebuilt"] += 1
         text = chance.choice(kept)
         found["FAILED: not found"] += (await engine.vault().retrieve(text)).results[0].content != text
     found.update(await check(home, kept))

@@ -18,6 +18,7 @@ def test_nothing_acknowledged_is_lost_to_any_fault():
     assert all(found["kill"][f"killed in {work}"] for work in WORK)
     assert all(found["kill"][name] for name in ("records moved by sleep", "records moved by sync", "texts erased"))
     assert found["cancelled-call"]["cancelled"]
+    assert found["corrupt-snapshot"]["rebuilt"] == 2
 
 
 async def test_the_benchmark_notices_a_loss_and_an_erasure_that_did_not_happen(home):
