@@ -27,6 +27,8 @@ _HELD_ELSEWHERE = 0.25
 _AFTER_CALL = 0.05
 _LONGEST_RETRY = 300
 _SNAPSHOT_IDLE = 2
+_ERASERS_TIME = 10
+"""The seconds that the process which erased is given to clear the files itself."""
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +75,7 @@ async def save_snapshot(vault: OpenVault) -> float | None:
 
 async def clear_traces(vault: OpenVault) -> float | None:
     """Finish an erasure that was cut off and, once the vault is idle, rewrite a large file after one."""
-    if wait := _until_idle(vault, _SNAPSHOT_IDLE):
+    if (wait := vault.replica.erasure_seen + _ERASERS_TIME - time.monotonic()) > 0:
         return wait
     wait = _until_idle(vault)
     await vault.replica.scrub(thorough=not wait)

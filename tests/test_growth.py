@@ -11,8 +11,8 @@ import pytest
 
 from cen_core import InputError
 from cen_core.cognition.psilang.syntax import parse
-from cen_core.exchange import reading
 from cen_core.domain.options import Options
+from cen_core.exchange import reading
 from cen_core.exchange.sources import Source
 from cen_core.language.lasting import lasting_sentences
 from cen_core.language.times import find_times

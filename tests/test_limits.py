@@ -15,8 +15,6 @@ from pathlib import Path
 import pytest
 
 from cen_core import CenError, Engine, Settings
-from cen_core.exchange.importing import import_path
-from cen_core.domain.options import Options
 from cen_core.exchange.sources import MAX_UNPACKED
 from cen_core.exchange.sync.bundles import Shelf
 from cen_tools.toolbox import Toolbox
@@ -63,8 +61,7 @@ async def exceed(folder: Path):
     import resource
 
     async def imported(name):
-        async with engine.replica() as replica:
-            return (await import_path(replica, folder / name, Options())).errors
+        return (await engine.vault().import_from(folder / name)).errors
 
     async def unsealed(name):
         return Shelf(folder, b"key").read(folder / name)

@@ -21,7 +21,7 @@ async def test_twenty_calls_at_once_on_one_connection_are_all_applied(connect, e
 
 async def test_a_call_that_the_host_cancels_leaves_the_connection_and_the_vault_usable(connect, engine):
     async with connect(engine, mode="legacy") as host:
-        async with engine.replica() as replica, replica.writing:  # Holds the call up until it is cancelled.
+        async with engine.opened() as opened, opened.writer.transaction():  # Holds the call up until it is cancelled.
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(host.call(STORE, content="The crate is red"), 0.2)
         stored = await host.call(STORE, content="The shelf is blue")

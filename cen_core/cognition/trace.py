@@ -8,7 +8,7 @@ from cen_core.cognition import concepts, predictions
 from cen_core.cognition.topology import Topology
 from cen_core.domain.atom import Kind, Mention, Origin, digest, is_id
 from cen_core.domain.clock import to_datetime
-from cen_core.domain.records import CAUSES, Relation
+from cen_core.domain.records import CAUSES, QUOTES, Relation
 from cen_core.domain.replies import Memory, Verdict
 from cen_core.language.orders import gives_orders
 from cen_core.state.view import Edge, View
@@ -132,8 +132,10 @@ class _Neighbours:
         found += (self.memory(other, relation=Relation.RESTATES.value) for other in status.agrees)
         for other, inward in ((view.turn_before(row), False), (view.turn_after(row), True)):
             found += [self.memory(other, relation="follows", inward=inward)] if other is not None else []
+        if (quoted := view.source_of(row)) is not None:
+            found.append(self.memory(quoted, relation=QUOTES))
         for edge in view.graph.touching(self._atom):
-            if edge.relation != CAUSES and view.find(far := edge.other(self._atom)) is not None:
+            if edge.relation not in (CAUSES, QUOTES) and view.find(far := edge.other(self._atom)) is not None:
                 found.append(self.across(edge, far, relation=edge.relation, inward=edge.source == far))
         return [each for each in found if not self._view.status(view.require(each.id, "id")).retracted]
 

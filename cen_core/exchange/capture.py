@@ -48,8 +48,12 @@ async def capture(writer: Writer, transcript: Path | None, session: str | None, 
 async def add_turns(writer: Writer, turns: Iterable[Turn], session: str | None, key: object) -> int:
     """Record the turns, all or none, and return how many were new. A second call with one `key` adds nothing."""
     async with writer.transaction() as writes:
-        async for number, turn in paced(enumerate(turns)):
-            atom, name = Atom(Kind.EPISODE, turn.speaker, plain(turn.content)), digest("request", key, number, size=15)
+        async for turn in paced(turns):
+            # The turns that are kept are numbered, so the first stands for the whole call.
+            name = digest("request", key, len(writes.said), size=15)
+            if writes.view.mention(name) or writes.view.was_erased(name):
+                break
+            atom = Atom(Kind.EPISODE, turn.speaker, plain(turn.content))
             said = turn.time.timestamp() if turn.time else None
             writes.record(Mention(id=name, atom=atom, origin=Origin.TURN, time=said, session=session))
     return len(writes.said)

@@ -165,12 +165,12 @@ class History:
         """Return the mentions that no judge of this generation has reviewed, of these origins and atoms or of any."""
         mentions = self._mentions
         rows: Rows = np.flatnonzero(mentions.reviewed.values < generation)
-        rows = rows[mentions.atom[rows] != NONE]
+        wanted: Mask = mentions.atom[rows] != NONE
         if origins:
-            rows = rows[np.isin(mentions.origin[rows], [ORIGINS.index(each) for each in origins])]
+            wanted &= np.isin(mentions.origin[rows], [ORIGINS.index(each) for each in origins])
         if atoms is not None:
-            rows = rows[np.isin(mentions.atom[rows], list(atoms))]
-        return rows
+            wanted &= np.isin(mentions.atom[rows], list(atoms))
+        return rows[wanted]
 
     def reviewed(self, rows: Rows) -> Mask:
         """Return which of the backlog's mentions an earlier judge has reviewed."""

@@ -37,6 +37,10 @@ class Replica:
         self.seam: Seam | None = None
         self.state = State(backend.settings.timezone)
         self.activity = Activity()
+        self.erasure_seen = -math.inf
+        """When it last followed an erasure."""
+        self._cleared: dict[bool, Epoch] = {}
+        """Up to which erasure `scrub` is known to be done, thoroughly and not."""
         self._backend, self._save_after = backend, save_after
         self._seen: tuple[Log, int | None] | None = None
         self._following = asyncio.Lock()
@@ -96,7 +100,8 @@ class Replica:
 
     async def scrub(self, *, thorough: bool = False) -> None:
         """Take what was erased out of the snapshot and the files, unless that is done. See `Database.clear_traces`."""
-        if (seam := self.seam) is None or not self.state.epoch.erasures:
+        seam, epoch = self.seam, self.state.epoch
+        if seam is None or not epoch.erasures or self._cleared.get(thorough) == epoch:
             return
         try:
             vault = await seam.log.row()
@@ -104,6 +109,7 @@ class Replica:
                 await self._renew_snapshot(seam)
             if vault.scrubbed < vault.erasures or (thorough and 0 <= vault.rewritten < vault.erasures):
                 await seam.log.clear_traces(vault.erasures, thorough=thorough)
+            self._cleared[thorough] = epoch
         except VaultGoneError:  # Whoever deleted or replaced it has rewritten the file.
             return
 
@@ -141,6 +147,7 @@ class Replica:
                 continue
             if epoch != state.epoch and state.position:
                 state.erase(await seam.log.removed(state.epoch.erasures, epoch.erasures))
+                self.erasure_seen = time.monotonic()
                 self.activity.retrieved = self._still_held()
             state.epoch = epoch
             async for position, _, record in paced(records):

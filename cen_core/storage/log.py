@@ -21,6 +21,7 @@ NAME, PAIRING = b"name", b"pairing"
 _T = TypeVar("_T")
 _PER_QUERY = 500
 _PUT = "INSERT INTO cen_derived VALUES (?, ?, ?) ON CONFLICT (vault, key) DO UPDATE SET value = excluded.value"
+_NEWER = "SELECT 1 FROM cen_records WHERE vault = ? AND position > ? AND payload IS NOT NULL LIMIT 1"
 _BARE = "SELECT count(*) FROM cen_records WHERE vault = ? AND position > ? AND position <= ? AND payload IS NULL"
 
 
@@ -107,10 +108,15 @@ class Log:
         self._device = device
         self._signer: Signer | None = None
 
-    async def append(self, bodies: Sequence[Body], erasures: int | None = None) -> bool:
-        """Add the bodies, all or none, and return once they are durable; False if `erasures` is no longer the count."""
+    async def append(self, bodies: Sequence[Body], erasures: int | None = None, seen: int | None = None) -> bool:
+        """Add the bodies, all or none, and return once they are durable.
+
+        Return False if `erasures` is no longer the count, or if a payload lies past position `seen`.
+        """
         async with self.locked() as (session, vault):
-            if erasures not in (None, vault.erasures):
+            if erasures not in (None, vault.erasures) or (
+                seen is not None and await session.run(_NEWER, self._id, seen)
+            ):
                 return False
             await self._write(session, vault, bodies)
         return True

@@ -55,15 +55,15 @@ class Seam:
         self._reopen = reopen
         self._reopening = asyncio.Lock()
 
-    async def append(self, records: Sequence[Record], epoch: Epoch | None = None) -> bool:
-        """Add the records, all or none, and return once they are durable; False if `epoch` is over."""
+    async def append(self, records: Sequence[Record], epoch: Epoch | None = None, seen: int | None = None) -> bool:
+        """Add the records, all or none, durably. Return False if `epoch` is over, or the log has grown past `seen`."""
         while True:
             log = self.log
             try:
                 if epoch and epoch.vault != log.vault.id:
                     await log.row()  # Raises if it is gone, so that it is made anew.
                     return False
-                return await log.append(self._bodies(records), epoch.erasures if epoch else None)
+                return await log.append(self._bodies(records), epoch.erasures if epoch else None, seen)
             except VaultGoneError:
                 await self._follow(log, create=True)
 

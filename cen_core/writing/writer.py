@@ -1,6 +1,7 @@
 """The one way into a vault's log. Whatever is written goes through a transaction: admit, derive, compare, commit."""
 
 import asyncio
+import itertools
 import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -21,6 +22,8 @@ from cen_core.writing import gates, turns
 from cen_core.writing.erasure import Erasure
 from cen_core.writing.lease import Lease
 from cen_core.writing.transaction import Transaction
+
+_ATTEMPTS = 3
 
 
 class Writer:
@@ -47,7 +50,7 @@ class Writer:
         async with self._deciding:
             yield (writes := Transaction(await self.view(), self.models, self.settings))
             if not dry_run:
-                await self._commit(writes.records, batch)
+                await self._commit(writes.records, batch, said=bool(writes.said))
                 if writes.said:
                     writes.noticed = await turns.notice(await self.view(), writes.said)
                     await self._commit(writes.noticed, batch)
@@ -108,22 +111,24 @@ class Writer:
     def records(self) -> AsyncIterator[Record]:
         return self._replica.records()
 
-    async def _commit(self, records: Sequence[Record], batch: str | None) -> None:
-        """Append all of the records or none, but for those on what has been erased since they were decided on."""
+    async def _commit(self, records: Sequence[Record], batch: str | None, *, said: bool = False) -> None:
+        """Append all of the records or none, but for those that an erasure or another process has overtaken."""
         if not records:
             return
         seam, replica = await self._replica.created(), self._replica
         if not replica.state.epoch.vault:
             await self.view()
         new = {each.atom.id for each in records if isinstance(each, Mention)}
-        while True:
+        for attempt in itertools.count():
             view, epoch = View(replica.state), replica.state.epoch
+            # Two servers that get one request twice must not both write it. A copy does no harm, so it ends there.
+            seen = replica.state.position if said and attempt < _ATTEMPTS else None
             kept = [
                 replace(each, batch=batch) if batch else each
                 async for each in paced(records)
                 if _stands(view, each, new)
             ]
-            is_done = await seam.append(self._dated(kept), epoch)
+            is_done = await seam.append(self._dated(kept), epoch, seen)
             await self.view()
             if is_done:
                 return
@@ -136,12 +141,13 @@ class Writer:
 
 
 def _stands(view: View, record: Record, new: Collection[str]) -> bool:
-    """Return whether all that a record speaks of is still there."""
-    if record.clock or record.written:  # It is restored from an export, where it may come before what it names.
-        return not (isinstance(record, Mention) and view.was_erased(record.id))
+    """Return whether a record is still new, and all that it speaks of still there."""
     if isinstance(record, Mention):
-        source = record.derived and record.derived.mention
-        return not view.was_erased(record.id) and (not source or view.mention(source) is not None)
+        source = None if record.clock or record.written or not record.derived else record.derived.mention
+        is_new = not view.was_erased(record.id) and view.mention(record.id) is None
+        return is_new and (source is None or view.mention(source) is not None)
+    if record.clock or record.written:  # It is restored from an export, where it may come before what it names.
+        return True
     named = atoms_named(record)
     # These two name a statement that was refused, and so never was there.
     if isinstance(record, Reflection):

@@ -10,7 +10,7 @@ import pytest
 
 from cen_core import InputError, ModelError, ModelHost, Settings
 from cen_core.models.files import fetch
-from cen_core.storage.seam import WHOLE_VAULT
+from cen_core.storage.seam import SNAPSHOT
 
 TURNS = [{"content": f"Parcel {number} went to dock {number % 7}"} for number in range(200)]
 
@@ -67,14 +67,15 @@ async def test_a_bad_snapshot_is_rejected_and_rebuilt(make_engine, fault):
     await first.vault().record_turns(TURNS)
     await first.close()
     seam = await make_engine().backend.open("default", create=False)
-    header, chunk = (WHOLE_VAULT, "snapshot"), (WHOLE_VAULT, "snapshot 0")
-    stored, bytes_ = await seam.get([header, chunk])
+    (stored,) = await seam.get([header := (SNAPSHOT, "header")])
+    chunk = SNAPSHOT, json.loads(stored)["parts"]["index.atom"][1][0]
+    (bytes_,) = await seam.get([chunk])
     faults = {
-        "stale": {header: json.dumps(json.loads(stored) | {"clock": 1}).encode()},
+        "stale": {header: json.dumps(json.loads(stored) | {"digest": "00"}).encode()},
         "damaged": {chunk: bytes(len(bytes_))},
         "unreadable": {header: b"{"},
     }
-    await seam.put(faults[fault], 0)
+    await seam.put(faults[fault], None)
     await seam.log.close()
     vault = make_engine(embedder="off").vault()
     assert (await vault.stats()).snapshot.startswith("rebuilt")
@@ -118,14 +119,14 @@ async def test_turns_are_judged_once_no_vault_has_had_a_call_for_a_while(make_en
     engine = make_engine(idle_after=3)
     await engine.warmup()
     await engine.vault().record_turns([{"content": f"The printer is at 192.0.2.{end}"} for end in (10, 44)])
-    async with engine.replica() as replica:
-        ledger = (await replica.current()).ledger
+    async with engine.opened() as opened:
+        view = await opened.writer.view()
     for _ in range(175):
         await engine.vault("busy").stats()
         await asyncio.sleep(0.02)
-    assert not ledger.judgements
+    assert not view.judgements(0)
     async with asyncio.timeout(120):
-        while not ledger.judgements:
+        while not view.judgements(0):
             await asyncio.sleep(0.05)
 
 

@@ -19,6 +19,7 @@ from cen_core.storage.migrations import MIGRATIONS
 
 HERE = Path(__file__).parent
 SAMPLES = sorted(HERE.glob("format-*/*/"))
+RELEASED_FORMAT = 1
 MASTER_KEY = "c2FtcGxlIG1hc3RlciBrZXksIG5vdCBhIHNlY3JldCE="
 VAULT, ERASED = "笔记 notes", "The locker word is quillfern"
 
@@ -64,8 +65,10 @@ def sample(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / request.param.name)
 
 
-def test_the_current_format_has_its_samples():
-    assert {path.name for path in HERE.glob(f"format-{len(MIGRATIONS)}/*/")} == {"plain", "encrypted"}
+def test_every_released_format_has_its_samples():
+    for number in range(1, RELEASED_FORMAT + 1):
+        assert {path.name for path in HERE.glob(f"format-{number}/*/")} >= {"plain", "encrypted"}
+    assert len(MIGRATIONS) <= RELEASED_FORMAT + 1, "until it is released, the next format is added to"
 
 
 async def test_a_released_vault_opens_whole_and_takes_writes(sample, make_engine):
@@ -104,6 +107,7 @@ async def fill(engine, notes):
     cause = await vault.store("The disk filled up", time=day(3), session="ops")
     await vault.store("The disk filled up", time=day(5), session="review")
     effect = await vault.store("Logs now rotate daily", caused_by=cause.id, time=day(4))
+    await vault.pin(effect.id)
     await vault.run(f"amplify({effect.id})")
     turns = [("Ann", "Which queue do we use?"), ("小王", "我们用 Kafka。")]
     await vault.record_turns([{"speaker": who, "content": text, "time": day(6)} for who, text in turns], session="chat")
@@ -123,8 +127,8 @@ async def make(sample):
     async with Engine(Settings(**settings | {"judge": Settings().judge}, model_wait=600)) as engine:
         await engine.vault().catch_up()
         (sample / "contents.json").write_bytes(json.dumps(await contents(engine.vault()), indent=1).encode())
-        async with engine.replica() as replica:
-            assert {type(record) async for _, _, record in replica.seam.scan()} == set(Record.__args__)
+        async with engine.opened() as opened:
+            assert {type(record) async for _, _, record in opened.replica.seam.scan()} == set(Record.__args__)
     (sample / "pairing.txt").write_bytes(command(settings, "pair").encode())
     command(settings, "sync", sample / "shared")
     command(settings, "backup", sample / "backup.db")

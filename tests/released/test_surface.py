@@ -1,7 +1,11 @@
-"""What programs are written against. After an addition, record it: `python tests/released/test_surface.py`."""
+"""What programs are written against: the names that the manual shows.
+
+After an addition, record it: `python tests/released/test_surface.py`.
+"""
 
 import dataclasses
 import inspect
+import re
 from enum import Enum
 from pathlib import Path
 from typing import get_args, get_type_hints
@@ -12,21 +16,34 @@ import cen_core
 from cen_server.cli import build
 from cen_tools.toolbox import TOOLS
 
-RECORDED = Path(__file__).with_name("surface.txt")
-PUBLIC_METHODS = {
-    cen_core.Engine: ("__init__", "vault", "warmup", "close"),
-    cen_core.ModelHost: ("__init__", "close"),
-    cen_core.Vault: [name for name in vars(cen_core.Vault) if not name.startswith("_")],
-}
+RECORDED, ROOT = Path(__file__).with_name("surface.txt"), Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "config" / "config.toml", *ROOT.glob("docs/*.md")]
+MANUAL = "\n".join(
+    [
+        *(page.read_text(encoding="utf-8") for page in PAGES if page.name != "architecture.md"),
+        *(tool.description for tool in TOOLS),
+    ]
+)
+AS_CODE = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`[^`]*`", MANUAL))))
 
 
-def replies(kind):
+def replies(kind, path):
     if dataclasses.is_dataclass(kind):
         for name, hint in get_type_hints(kind).items():
-            yield f"reply {kind.__name__}.{name}"
-            yield from replies(hint)
+            if name in AS_CODE:
+                yield f"reply {path}.{name}"
+                yield from replies(hint, f"{path}.{name}")
     for each in get_args(kind):
-        yield from replies(each)
+        yield from replies(each, path)
+
+
+def shown_with(kind, method):
+    """Return the words on the manual's lines that show a method being called, or name it as a tool's."""
+    call = rf"\b{kind.__name__}\(" if method == "__init__" else rf"\b{kind.__name__.lower()}\.{method}\("
+    as_tool = rf"|^\| `\w+` \| `{method}` \|" if kind is cen_core.Vault else ""
+    return {
+        word for line in MANUAL.splitlines() if re.search(call + as_tool, line) for word in re.findall(r"\w+", line)
+    }
 
 
 def library():
@@ -35,12 +52,16 @@ def library():
         kind = getattr(cen_core, name)
         members = list(kind) if issubclass(kind, Enum) else getattr(kind, "model_fields", ())
         yield from (f"python {name}.{member}" for member in members)
-        for method in PUBLIC_METHODS.get(kind, ()):
-            signature = inspect.signature(getattr(kind, method))
-            yield from replies(signature.return_annotation)
-            for place, each in enumerate(signature.parameters.values()):
-                position = f" at {place}" if each.kind is each.POSITIONAL_OR_KEYWORD else ""
-                yield f"python {name}.{method}({_parameter(each)}){position}"
+        owns_methods = kind in (cen_core.Engine, cen_core.ModelHost, cen_core.Vault)
+        for method, function in inspect.getmembers(kind, inspect.isfunction) if owns_methods else ():
+            if words := shown_with(kind, method):
+                signature = inspect.signature(function)
+                yield f"python {name}.{method}"
+                yield from replies(signature.return_annotation, method)
+                for place, each in enumerate(signature.parameters.values()):
+                    position = f" at {place}" if each.kind is each.POSITIONAL_OR_KEYWORD else ""
+                    if place and (position or each.name in words):
+                        yield f"python {name}.{method}({_parameter(each)}){position}"
 
 
 def _parameter(parameter):

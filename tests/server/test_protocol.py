@@ -10,7 +10,7 @@ async def test_a_call_that_the_client_cancels_gives_up_its_lease(connect, make_e
 
     async def endless(*_):
         try:
-            async with engine.replica() as replica, replica.lease() as granted:
+            async with engine.opened() as opened, opened.writer.lease() as granted:
                 assert granted
                 holding.set()
                 await asyncio.Event().wait()
@@ -23,9 +23,9 @@ async def test_a_call_that_the_client_cancels_gives_up_its_lease(connect, make_e
         await holding.wait()
         call.cancel()
         await ended.wait()
-        async with other.replica() as replica:
-            await replica.current()
-            async with replica.lease() as granted:
+        async with other.opened() as opened:
+            await opened.writer.view()
+            async with opened.writer.lease() as granted:
                 assert granted
 
 

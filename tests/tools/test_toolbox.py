@@ -45,7 +45,7 @@ async def test_the_text_block_is_the_whole_reply_unescaped(connect, plain):
     assert json.loads(reply.content[0].text) == reply.structured_content
     assert "会议改到周三 🎉" in reply.content[0].text
     (result,) = reply.structured_content["results"]
-    assert (result["content"], result["time"]) == ("会议改到周三 🎉\x00", "2026-04-02T02:00:00+00:00")
+    assert (result["content"], result["time"]) == ("会议改到周三 🎉\x00", "2026-04-02T10:00:00+08:00")
     assert not {"tags", "speaker", "conflicts", "passage", "shares"} & set(result)
 
 

@@ -189,7 +189,7 @@ async def test_two_processes_at_once_do_the_work_once(make_engine):
     await vaults[0].record_turns([{"content": text, "time": f"2026-03-0{n}"} for n, text in enumerate(RUNS, 1)])
     await vaults[0].catch_up()
     reports = await asyncio.gather(*(vault.sleep() for vault in vaults))
-    assert sorted(each.changes for each in reports) == [0, 5]
+    assert sorted(each.changes for each in reports) == [0, 4]
 
 
 async def test_an_idle_engine_sleeps_by_itself_once_a_night_is_due(make_engine):
@@ -231,10 +231,11 @@ async def test_a_settled_fact_that_was_forgotten_stays_away(connect, embedding, 
         assert "settled" not in await slept(host)
 
 
-async def test_a_cause_that_a_fact_states_and_nothing_has_linked_is_linked_by_morning(connect, plain, store):
+async def test_a_cause_that_a_program_states_of_its_own_writes_is_linked_by_morning(connect, plain):
     async with connect(plain) as host:
-        (cause,) = await store(host, "The nightly export timed out")
-        program = 'learn("We moved to Parquet because the nightly export timed out")'
-        (decision,) = (await host.call("psilang_run", program=program))["steps"][0]["ids"]
+        program = (
+            'learn("The nightly export timed out"); learn("We moved to Parquet because the nightly export timed out")'
+        )
+        cause, decision = (step["ids"][0] for step in (await host.call("psilang_run", program=program))["steps"])
         assert (await slept(host))["linked"] == 1
         assert [each["id"] for each in (await host.call(TRACE, id=decision))["causes"]] == [cause]

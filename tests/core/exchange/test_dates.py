@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from cen_core.domain.errors import InputError
-from cen_core.exchange.dates import infer_order, read_time
 from cen_core.domain.options import DateOrder
+from cen_core.exchange.dates import infer_order, read_time
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 MOMENT = datetime(2026, 3, 14, 18, 30, tzinfo=SHANGHAI).timestamp()

@@ -6,9 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from cen_core import Engine, InputError, Kind, Settings
-from cen_core.exchange.export import export
-from cen_core.exchange.importing import import_path, undo_import
-from cen_core.domain.options import ExportFormat, Options
+from cen_core.domain.options import ExportFormat
 
 SAMPLES = Path(__file__).parent / "samples"
 MARKUP = "<script>alert(1)</script> &amp; **bold** [a](b) ![c](d) `e` _f_ \\\n# Title\n1. one\n- two\n===\n    code"
@@ -25,22 +23,19 @@ async def engine(tmp_path):
         await vault.record_turns([{"content": "Is the 会议 on Wednesday?"}, {"content": "Yes", "speaker": "Bo"}])
         await vault.forget([(await vault.store("The gate code is changing.", speaker="Bo")).id])
         await vault.forget([(await vault.store("The locker word is quillfern.")).id], erase=True)
-        async with engine.replica() as replica:
-            for name in ("server-memory.jsonl", "notes.txt"):
-                await import_path(replica, SAMPLES / name, Options())
-            await undo_import(replica)
+        for name in ("server-memory.jsonl", "notes.txt"):
+            await vault.import_from(SAMPLES / name)
+        await vault.undo_import()
         yield engine
 
 
 async def text_of(engine, form=ExportFormat.JSONL, vault=None):
-    async with engine.replica(vault) as replica:
-        return "".join([piece async for piece in export(replica, form)])
+    return "".join([piece async for piece in engine.vault(vault).export(form)])
 
 
 async def load(engine, text, vault, **options):
     (path := engine.settings.home / "export.jsonl").write_text(text, encoding="utf-8")
-    async with engine.replica(vault) as replica:
-        return await import_path(replica, path, Options(**options))
+    return await engine.vault(vault).import_from(path, **options)
 
 
 async def test_export_import_export_gives_the_same(engine):
@@ -57,8 +52,7 @@ async def test_export_import_export_gives_the_same(engine):
 
 async def test_an_import_of_our_own_export_is_undone_whole(engine):
     await load(engine, await text_of(engine), "copy")
-    async with engine.replica("copy") as replica:
-        await undo_import(replica)
+    await engine.vault("copy").undo_import()
     assert (await text_of(engine, vault="copy")).count("\n") == 1
 
 

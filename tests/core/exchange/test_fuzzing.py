@@ -10,9 +10,7 @@ from pathlib import Path
 import pytest
 
 from cen_core import InputError
-from cen_core.exchange.export import export
-from cen_core.exchange.importing import import_path
-from cen_core.domain.options import ExportFormat, Options
+from cen_core.domain.options import ExportFormat
 
 SAMPLES = Path(__file__).parent / "samples"
 ROUNDS = 20
@@ -33,8 +31,7 @@ def made(name: str, folder: Path) -> bytes:
 
 
 async def exported(engine, vault, form=ExportFormat.JSONL) -> str:
-    async with engine.replica(vault) as replica:
-        return "".join([piece async for piece in export(replica, form)])
+    return "".join([piece async for piece in engine.vault(vault).export(form)])
 
 
 @pytest.mark.parametrize(
@@ -50,11 +47,10 @@ async def test_a_mangled_file_is_read_or_refused_and_does_no_harm(make_engine, m
     read = 0
     for _ in range(ROUNDS):
         path.write_bytes(mangled(whole, chance))
-        async with engine.replica() as replica:
-            try:
-                report = await import_path(replica, path, Options())
-            except InputError:
-                continue
+        try:
+            report = await engine.vault().import_from(path)
+        except InputError:
+            continue
         read += report.added + report.known
         json.dumps([report.errors, report.notices, str(report.skipped)], ensure_ascii=False).encode()
     assert read

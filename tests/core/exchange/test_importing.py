@@ -10,10 +10,9 @@ import pytest
 
 from cen_core import Engine, InputError, Settings
 from cen_core.domain.inputs import MAX_CONTENT
+from cen_core.domain.options import Options
 from cen_core.exchange import reading
 from cen_core.exchange.found import Saying
-from cen_core.exchange.importing import import_path, undo_import
-from cen_core.domain.options import Options
 from cen_core.exchange.sources import MAX_UNPACKED, Source
 from cen_core.state import snapshot
 
@@ -28,13 +27,11 @@ async def engine(tmp_path):
 
 
 async def run(engine, path, *, dry_run=False, progress=None, **options):
-    async with engine.replica() as replica:
-        return await import_path(replica, path, Options(**options), dry_run=dry_run, progress=progress)
+    return await engine.vault().import_from(path, **options, dry_run=dry_run, progress=progress)
 
 
 async def undo(engine, path=None):
-    async with engine.replica() as replica:
-        return await undo_import(replica, path)
+    return await engine.vault().undo_import(path)
 
 
 async def best(engine, query):

@@ -3,8 +3,8 @@ import threading
 import numpy as np
 
 from cen_core import ModelHost, Settings
-from cen_core.models.jobs import Job
 from cen_core.domain.settings import Role
+from cen_core.models.jobs import Job
 
 QUERY = Job(Role.EMBEDDER, [("query", "Where is the key?")])
 

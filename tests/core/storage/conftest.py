@@ -141,12 +141,23 @@ def said():
 
 
 @pytest.fixture
+def erase():
+    async def erase(seam, positions, atoms, add) -> bool:
+        _, epoch, _ = await seam.read(0)
+        is_done = await seam.erase(positions, atoms, add, epoch)
+        await seam.log.clear_traces(epoch.erasures + 1)
+        return is_done
+
+    return erase
+
+
+@pytest.fixture
 def texts():
     async def texts(seam) -> list[str]:
         found, after, more = [], 0, True
         while more:
             records, _, more = await seam.read(after)
-            found += [record.atom.content for _, record in records if isinstance(record, Mention)]
+            found += [record.atom.content for _, _, record in records if isinstance(record, Mention)]
             after = records[-1][0] if records else after
         return found
 

@@ -51,9 +51,9 @@ async def test_each_kind_of_tampering_is_found_where_it_happened(site, seam):
         assert await faults(seam) == expected, change
 
 
-async def test_it_passes_after_an_erasure_and_fails_if_the_erased_text_is_put_back(site, seam):
+async def test_it_passes_after_an_erasure_and_fails_if_the_erased_text_is_put_back(erase, site, seam):
     site.sql("CREATE TABLE original AS SELECT * FROM cen_records")
-    assert await seam.erase([2, 4], [], [Tombstone(mentions=("m",))], 6)
+    assert await erase(seam, [2, 4], [], [Tombstone(mentions=("m",))])
     report = await audit(seam)
     assert (report.erased, report.findings) == (2, [])
     site.sql("UPDATE cen_records SET payload = (SELECT payload FROM original WHERE position = 2) WHERE position = 2")

@@ -8,23 +8,23 @@ from cen_core.domain.records import Strength
 from cen_core.storage import transfer
 from cen_core.storage.audit import audit
 from cen_core.storage.cipher import new_key, read_key, spell_key
-from cen_core.storage.seam import WHOLE_VAULT
+from cen_core.storage.seam import SNAPSHOT
 
 
 async def plant(seam, said):
     [mention] = said("Locker word is quillfern 青蕨")
     await seam.append([mention, Strength(atom=mention.atom.id, value=1)])
-    await seam.put({(mention.atom.id, "vector"): b"a vector", (WHOLE_VAULT, "snapshot"): b"quillfern"}, 0)
+    await seam.put({(mention.atom.id, "vector"): b"a vector", (SNAPSHOT, "snapshot"): b"quillfern"}, None)
     return mention, ["quillfern", "青蕨", "a vector", mention.id, mention.atom.id, "marigold"]
 
 
-async def test_an_encrypted_vault_shows_no_text_vector_digest_or_name(site, said, texts):
+async def test_an_encrypted_vault_shows_no_text_vector_digest_or_name(erase, site, said, texts):
     mention, secrets = await plant(await site.open("marigold", master_key=site.key), said)
     assert [secret for secret in [*secrets, site.key, read_key(site.key, "")] if site.reveals(secret)] == []
     seam = await site.open("marigold", master_key=site.key)
     assert await texts(seam) == [mention.atom.content]
     assert await site.backend(master_key=site.key).names() == ["marigold"]
-    assert await seam.erase([1], [mention.atom.id], [], 2)
+    assert await erase(seam, [1], [mention.atom.id], [])
     assert await seam.get([(mention.atom.id, "vector")]) == [None]
 
 
@@ -35,7 +35,7 @@ async def test_encrypting_a_live_vault_keeps_all_and_leaves_nothing_plain(site, 
     assert all(map(site.reveals, secrets))
     assert await transfer.encrypt(site.backend(master_key=site.key), "marigold")
     assert not await transfer.encrypt(site.backend(master_key=site.key), "marigold")
-    await running.put({(WHOLE_VAULT, "late"): b"quillfern"}, 0)
+    assert not await running.put({(SNAPSHOT, "late"): b"quillfern"}, None)
     await running.append(said("more quillfern"))
     with pytest.raises(StorageError, match="is encrypted"):
         await keyless.append(said("quillfern in the clear"))
@@ -128,6 +128,6 @@ def test_a_missing_extra_is_reported_with_its_install_command(files, monkeypatch
 
 async def test_a_sealed_value_that_was_moved_is_not_served(site):
     seam = await site.open(master_key=site.key)
-    await seam.put({("a", "vector"): b"a", ("b", "vector"): b"b"}, 0)
+    await seam.put({("a", "vector"): b"a", ("b", "vector"): b"b"}, None)
     site.sql("UPDATE cen_derived SET value = (SELECT value FROM cen_derived ORDER BY key LIMIT 1)")
     assert await seam.get([("a", "vector"), ("b", "vector")]) in ([b"a", None], [None, b"b"])

@@ -7,7 +7,7 @@ import pytest
 from cen_core.domain.errors import StorageError
 from cen_core.domain.records import Tombstone
 from cen_core.storage.audit import audit
-from cen_core.storage.seam import WHOLE_VAULT
+from cen_core.storage.seam import SNAPSHOT
 
 
 async def test_reading_an_unknown_vault_creates_nothing(site):
@@ -30,7 +30,7 @@ async def test_a_long_log_is_read_in_pages_with_rising_clocks(site, said, texts)
     await seam.append(said(*written))
     await seam.append([])
     records, _, more = await seam.read(0)
-    clocks = [record.clock for _, record in records]
+    clocks = [record.clock for _, _, record in records]
     assert more
     assert clocks == sorted(set(clocks))
     assert await texts(seam) == written
@@ -45,7 +45,7 @@ async def test_a_reader_that_follows_many_writers_misses_nothing(site, said):
         finished = writing.done()
         records, _, _ = await seams[0].read(after)
         assert len(records) % 2 == 0
-        followed += [record.atom.content for _, record in records]
+        followed += [record.atom.content for _, _, record in records]
         after = records[-1][0] if records else after
     await writing
     assert sorted(followed) == sorted(f"{n}{half}" for n in range(60) for half in "ab")
@@ -103,10 +103,10 @@ async def test_a_newer_format_is_refused_even_by_a_server_that_has_the_vault_ope
 
 
 @pytest.mark.parametrize("position", [1, 3, 4])
-async def test_a_log_that_lacks_a_record_is_not_served_as_if_it_were_whole(site, said, texts, position):
+async def test_a_log_that_lacks_a_record_is_not_served_as_if_it_were_whole(erase, site, said, texts, position):
     seam = await site.open()
     await seam.append(said("one", "erased", "three"))
-    await seam.erase([2], [], [], 3)
+    await erase(seam, [2], [], [])
     assert await texts(seam) == ["one", "three"]
     site.sql(f"DELETE FROM cen_records WHERE position = {position}")
     with pytest.raises(StorageError, match="records are missing"):
@@ -123,35 +123,49 @@ async def test_a_damaged_record_is_named_and_left_as_it_is(site, said, texts):
     assert site.reveals("quillfern")
 
 
-async def test_an_erasure_takes_the_record_and_what_came_from_it(site, said, texts):
+async def test_an_erasure_takes_the_record_and_what_came_from_it(erase, site, said, texts):
     seam, other = await site.open(), await site.open()
     doomed, kept = said("Locker word is quillfern " * 400, "kept")
     await seam.append([doomed, kept])
-    keys = [(doomed.atom.id, "vector"), (WHOLE_VAULT, "snapshot"), (kept.atom.id, "vector")]
-    await seam.put(dict(zip(keys, [b"quillfern", b"quillfern", b"stays"], strict=True)), 0)
+    keys, (_, before, _) = (
+        [(doomed.atom.id, "vector"), (doomed.atom.id, "other"), (kept.atom.id, "vector")],
+        await seam.read(0),
+    )
+    await seam.put(dict(zip(keys, [b"quillfern", b"quillfern", b"stays"], strict=True)), None)
     assert site.reveals("quillfern")
-    assert await seam.erase([1], [doomed.atom.id], [Tombstone(mentions=(doomed.id,))], 2)
-    await other.put({keys[0]: b"quillfern"}, 0)
+    assert await erase(seam, [1], [doomed.atom.id], [Tombstone(mentions=(doomed.id,))])
+    assert not await other.put({keys[0]: b"quillfern"}, before)
     assert await other.get(keys) == [None, None, b"stays"]
-    assert (await other.read(0))[1] == 1
+    assert ((await other.read(0))[1].erasures, await other.log.removed(0, 1)) == (1, [1])
     assert await texts(other) == ["kept"]
     assert not site.reveals("quillfern")
     assert not site.reveals(doomed.atom.id)
 
 
-async def test_an_erasure_that_was_overtaken_by_a_write_does_nothing(site, said, texts):
+async def test_a_write_that_was_decided_before_an_erasure_is_refused(erase, site, said, texts):
     seam = await site.open()
     await seam.append(said("one", "two"))
-    assert not await seam.erase([1], [], [], 1)
-    assert await texts(seam) == ["one", "two"]
-    assert await seam.erase([1], [], [], 2)
-    assert await seam.erase([2], [], [], 2)
+    _, before, _ = await seam.read(0)
+    await erase(seam, [1], [], [])
+    assert not await seam.append(said("three"), before)
+    assert await seam.append(said("four"), (await seam.read(0))[1])
+    assert await texts(seam) == ["two", "four"]
+
+
+async def test_a_subject_is_left_with_only_what_is_kept_and_never_with_less(site):
+    seam, keys = await site.open(), [(SNAPSHOT, name) for name in "abc"]
+    _, epoch, _ = await seam.read(0)
+    await seam.put({keys[0]: b"a", keys[1]: b"b", ("other", "b"): b"stays"}, epoch)
+    assert not await seam.put_only(SNAPSHOT, {"c": b"c"}, ["a", "lost"], epoch)
+    assert await seam.get(keys) == [b"a", b"b", None]
+    assert await seam.put_only(SNAPSHOT, {"c": b"c"}, ["a"], epoch)
+    assert await seam.get([*keys, ("other", "b")]) == [b"a", None, b"c", b"stays"]
 
 
 async def test_many_derived_values_are_kept_and_replaced(site):
     seam, keys = await site.open(), [(f"at_{number}", "vector") for number in range(1200)]
-    await seam.put(dict.fromkeys(keys, b"old"), 0)
-    await seam.put({keys[700]: b""}, 0)
+    await seam.put(dict.fromkeys(keys, b"old"), None)
+    await seam.put({keys[700]: b""}, None)
     assert await seam.get([*keys, ("at_0", "other")]) == [*[b"old"] * 700, b"", *[b"old"] * 499, None]
 
 

@@ -12,7 +12,6 @@ import pytest
 from cen_core.domain.atom import Mention
 from cen_core.domain.errors import InputError, StorageError
 from cen_core.exchange.sync.pairing import KEY_SIZE, set_pairing
-from cen_core.exchange.sync.rounds import Syncer
 from cen_core.storage.audit import audit
 
 
@@ -59,7 +58,7 @@ async def test_a_slow_commit_is_not_overtaken_and_holds_up_no_other_vault(databa
 async def test_a_vault_in_postgres_syncs_with_a_laptop_s_file(database, make_engine, tmp_path):
     async def meet():
         for engine in (*engines, engines[0]):
-            await Syncer(engine, "default", tmp_path).run()
+            await engine.vault().syncer(tmp_path).run()
 
     places = {"database_url": database.url, "master_key": database.key}, {"home": tmp_path / "laptop"}
     engines = [make_engine(None, embedder="off", judge="off", **place) for place in places]

@@ -1,4 +1,6 @@
 import asyncio
+import random
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -59,7 +61,7 @@ async def test_another_program_s_database_is_left_alone(files):
     assert path.read_bytes() == before
 
 
-async def test_an_erasure_that_was_cut_off_is_finished_at_the_next_opening(files, said, monkeypatch):
+async def test_a_deletion_that_was_cut_off_is_finished_at_the_next_opening(files, said, monkeypatch):
     async def cut_off(_self):
         raise RuntimeError("killed")
 
@@ -68,26 +70,41 @@ async def test_an_erasure_that_was_cut_off_is_finished_at_the_next_opening(files
     with monkeypatch.context() as patch:
         patch.setattr(SqliteFile, "_scrub", cut_off)
         with pytest.raises(RuntimeError):
-            await seam.erase([1], [], [], 1)
+            await transfer.delete(files.backend(), "notes")
     assert files.reveals("quillfern")
     await files.open()
     assert not files.reveals("quillfern")
 
 
-async def test_an_erasure_that_another_reader_holds_up_says_so_and_the_vault_still_opens(
-    files, said, texts, monkeypatch, caplog
-):
+async def test_an_erasure_that_another_reader_holds_up_says_so_and_is_finished_later(files, make_engine, monkeypatch):
     monkeypatch.setattr("cen_core.storage.sqlite.BUSY_SECONDS", 0.05)
-    seam = await files.open()
-    await seam.append(said("quillfern", "kept"))
+    vault = make_engine(embedder="off").vault("notes")
+    doomed = await vault.store("The word is quillfern")
     with closing(sqlite3.connect(vault_path(files.home, "notes"))) as reader:
         reader.executescript("BEGIN; SELECT count(*) FROM cen_records")
         with pytest.raises(StorageError, match="may still hold traces"):
-            await seam.erase([1], [], [], 2)
-        assert await texts(await files.open()) == ["kept"]
-        assert "may still hold traces" in caplog.text
-    await files.open()
+            await vault.forget(doomed.id, erase=True)
+        assert (await vault.stats()).atoms == 0
+    assert files.reveals("quillfern")
+    await (later := make_engine(embedder="off")).vault("notes").stats()
+    await later.close()
     assert not files.reveals("quillfern")
+
+
+async def test_an_erased_record_leaves_no_copy_in_a_file_that_is_not_rewritten(erase, files, said, monkeypatch):
+    monkeypatch.setattr("cen_core.storage.sqlite.SMALL_FILE", 0)
+    chance, seam, words = random.Random(0), await files.open(), {}
+    for _ in range(12):
+        start = (await seam.log.row()).position + 1
+        batch = {position: f"<{position}>" for position in range(start, start + 150)}
+        await seam.append(said(*(word * chance.choice([1, 9, 60, 400, 2000]) for word in batch.values())))
+        words |= batch
+        erased = {position: words.pop(position) for position in chance.sample(list(words), 70)}
+        await erase(seam, list(erased), [], [])
+        content = b"".join(path.read_bytes() for path in (files.home / "vaults").iterdir())
+        assert set(re.findall(rb"<\d+>", content)) & {word.encode() for word in erased.values()} == set()
+    assert (await seam.log.row()).rewritten == 0
+    assert all(word.encode() in content for word in words.values())
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows removes no open file, so the emptied one stays")
@@ -113,7 +130,8 @@ async def test_with_a_rollback_journal_a_write_after_a_deletion_is_not_lost(file
 async def test_the_version_moves_with_any_commit_and_else_stands_still(make_engine):
     one, other = (make_engine(embedder="off", judge="off") for _ in range(2))
     await one.vault().store("The shed is green")
-    async with one.replica() as replica:
+    async with one.opened() as opened:
+        replica = opened.replica
         versions = [replica.seam.log.database.version() for _ in range(2)]
         for engine in (other, one):
             await engine.vault().store(f"Note {len(versions)}")

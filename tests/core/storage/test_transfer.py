@@ -54,7 +54,7 @@ async def test_a_backup_made_during_writes_is_one_moment_and_restores_as_a_new_w
 
     seam, backend, path = await site.open(), site.backend(), tmp_path / "notes.backup"
     await seam.append(said(*map(str, range(1000))))
-    await seam.put({("a", "vector"): b"kept"}, 0)
+    await seam.put({("a", "vector"): b"kept"}, None)
     records, _ = await asyncio.gather(transfer.backup(backend, "notes", path), write())
     assert await transfer.restore(backend, path, "copy") == ("copy", records, [])
     copy = await site.open("copy")
@@ -122,13 +122,13 @@ async def test_a_bad_backup_replaces_nothing(files, said, texts, tmp_path):
     assert await texts(seam) == ["one", "two"]
 
 
-async def test_a_vault_moves_to_postgres_and_back_as_it_is(database, said, texts):
+async def test_a_vault_moves_to_postgres_and_back_as_it_is(erase, database, said, texts):
     local = {"master_key": database.key, "database_url": None}
     here, there = database.backend(**local), database.backend(master_key=database.key)
     async with here.using("notes", create=True) as seam:
         await seam.append(said("erased", "quillfern"))
-        await seam.erase([1], [], [], 2)
-        await seam.put({("a", "vector"): b"kept"}, 1)
+        await erase(seam, [1], [], [])
+        await seam.put({("a", "vector"): b"kept"}, None)
         before = await seam.read(0), await audit(seam)
     for source, target in ((here, there), (there, here)):
         await transfer.move(source, target, "notes")

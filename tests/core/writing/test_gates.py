@@ -119,8 +119,8 @@ async def test_a_protected_memory_yields_only_when_the_caller_insists(engine, he
     refused = await vault.store("The release day is not Tuesday", **offered)
     assert (refused.status, refused.conflicts[0].id, refused.conflicts[0].relation) == ("refused", old.id, "negation")
     assert old.id in refused.reasons[-1]
-    async with engine.replica() as replica:
-        assert [each.against for each in (await replica.current()).ledger.reflections] == [(old.id,)]
+    async with engine.opened() as opened:
+        assert [each.against for each in (await opened.writer.view()).reflections()] == [(old.id,)]
     assert (await vault.store("The release day is not Tuesday", replaces=[old.id], **offered)).replaced == [old.id]
 
 
@@ -189,8 +189,8 @@ async def test_an_atom_is_unchanged_after_a_hundred_overlapping_writes(plain_vau
 async def test_a_retry_of_the_same_saying_adds_no_record(make_engine):
     engine = make_engine(embedder="off")
     statuses = [(await engine.vault().store("The gate is green", time="2026-01-01")).status for _ in range(2)]
-    async with engine.replica() as replica:
-        assert (statuses, replica.state.position) == (["stored", "known"], 1)
+    async with engine.opened() as opened:
+        assert (statuses, opened.replica.state.position) == (["stored", "known"], 1)
 
 
 async def test_a_cause_that_a_stored_fact_states_is_linked(plain_vault):

@@ -34,13 +34,13 @@ def endpoint():
 async def with_open_conflict(make_engine, endpoint, **settings):
     engine = make_engine(embedder="off", llm_url=f"http://127.0.0.1:{endpoint.server_port}/v1", llm_key="k", **settings)
     old, new = [await engine.vault().store(text) for text in ("Kim takes the tram", "Kim bought a car")]
-    async with engine.replica() as replica:
-        ledger = (await replica.current()).ledger
-        first, second = ledger.mention(0), ledger.mention(1)
+    async with engine.opened() as opened:
+        view = await opened.writer.view()
+        first, second = view.latest(0), view.latest(1)
         doubt = Judgement(
             new=second.id, old=first.id, relation=Relation.CONTRADICTS, author=Author.JUDGE, time=second.moment
         )
-        await replica.append([doubt])
+        await opened.writer.add([doubt])
     return engine.vault(), old.id, new.id
 
 

@@ -12,10 +12,10 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from cen_core import Kind, Settings
+from cen_core.domain.atom import CLOSING
 from cen_core.exchange import capture
 from cen_core.storage.database import BUSY_SECONDS
 from cen_core.storage.sqlite import vault_path
-from cen_core.domain.atom import CLOSING
 from cen_core.writing.intake import admit
 from cen_server.hosts.events import answer
 from cen_server.hosts.places import Host, hooks_file, servers_file

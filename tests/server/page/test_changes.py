@@ -36,7 +36,7 @@ async def test_a_pinned_memory_is_in_the_context_once_and_gains_no_witness(api, 
     original = (await memories.store("I am allergic to nuts.", time="2026-01-01")).id
     for _ in range(2):
         pinned = await api("pin", memory=original)
-        assert pinned["verdict"] == "uncertain"
+        assert (await api("memory", memory=pinned["id"]))["verdict"] == "uncertain"
         context = await memories.context()
         assert [(each.speaker, each.content) for each in context.self] == [("user", "I am allergic to nuts.")]
         assert not context.memories

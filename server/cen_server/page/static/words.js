@@ -102,6 +102,7 @@ const CHINESE = new Map(
     "Forgotten. It can be restored.": "已遗忘，之后可以恢复。",
     "What it had replaced is current again.": "被它取代的记忆重新生效。",
     "Other memories hold the same words:": "以下记忆含有相同的词语：",
+    "It was right then, and has changed since": "当时没错，是后来变了",
     "The old wording stays in the history.": "原来的内容会保留在历史版本中。",
     "Its text leaves the disk for good. Backups and exports made before still hold it.":
       "内容将从磁盘上永久删除。此前的备份和导出文件中仍然留有它。",

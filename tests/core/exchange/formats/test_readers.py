@@ -8,9 +8,9 @@ import pytest
 
 from cen_core.domain.atom import Kind
 from cen_core.domain.errors import InputError
+from cen_core.domain.options import DateOrder, Format, Options
 from cen_core.exchange import reading
 from cen_core.exchange.found import Notice, Saying, Skip, Tie
-from cen_core.domain.options import DateOrder, Format, Options
 from cen_core.exchange.sources import Source
 
 SAMPLES = Path(__file__).parents[1] / "samples"

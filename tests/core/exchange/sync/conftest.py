@@ -9,7 +9,6 @@ from cen_core.domain.settings import Settings
 from cen_core.engine import Engine
 from cen_core.exchange.sync.bundles import Shelf
 from cen_core.exchange.sync.pairing import KEY_SIZE, set_pairing
-from cen_core.exchange.sync.rounds import Syncer
 from cen_core.storage.audit import audit
 
 KEY = bytes(range(KEY_SIZE))
@@ -23,7 +22,7 @@ class Device:
         models = {"model_wait": 600} if runner else {"embedder": "off", "judge": "off"}
         self.engine = Engine(Settings(home=root / "home", **models | settings), runner)
         self.vault = self.engine.vault()
-        self.sync = Syncer(self.engine, "default", self.folder).run
+        self.sync = self.engine.vault().syncer(self.folder).run
 
     def using(self):
         return self.engine.backend.using("default", create=True)

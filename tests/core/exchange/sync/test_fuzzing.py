@@ -6,7 +6,7 @@ import random
 from cen_core import StorageError
 from cen_core.domain.records import encode
 from cen_core.exchange.sync.bundles import _LABEL
-from cen_core.storage.chain import SALT_SIZE, Body, Head, Run, Writer
+from cen_core.storage.chain import SALT_SIZE, Body, Head, Run, Signer
 from cen_core.storage.cipher import Keyed, new_key
 
 ROUNDS = 50
@@ -48,7 +48,7 @@ async def test_a_signed_record_that_is_malformed_never_reaches_the_log(device, m
         payloads = [encode(record, dated=True) async for _, _, record in seam.scan()]
     refused = 0
     for _ in range(ROUNDS):
-        salted, writer = bytes(SALT_SIZE) + mangled(chance.choice(payloads), chance), Writer(new_key(), b"")
+        salted, writer = bytes(SALT_SIZE) + mangled(chance.choice(payloads), chance), Signer(new_key(), b"")
         clock = chance.choice([0] * 20 + [2**63 - 2, 2**70])
         rows = writer.chain(Head(0, b""), clock, [Body(hashlib.sha256(salted).digest(), salted)])
         bundle = two.shelf.write([Run(writer.public_key, rows)])

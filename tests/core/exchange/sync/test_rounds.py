@@ -7,11 +7,12 @@ from contextlib import closing
 
 import pytest
 
+from cen_core import Kind
 from cen_core.domain.errors import InputError, StorageError
 from cen_core.domain.records import Review
+from cen_core.domain.reports import Synced
 from cen_core.exchange.sync import bundles
-from cen_core.exchange.sync.rounds import CloneError, Outcome, Syncer
-from cen_core.state.standing import Standing
+from cen_core.exchange.sync.rounds import CloneError
 from cen_core.storage import transfer
 from cen_core.storage.cipher import new_key, spell_key
 from cen_core.storage.sqlite import vault_path
@@ -30,14 +31,14 @@ async def test_devices_with_their_own_master_keys_meet_and_the_folder_shows_noth
     assert one.holds("quillfern")
     assert await one.findings() == await two.findings() == []
     stranger = await device("c", shared, key=os.urandom(22))
-    assert await stranger.sync() == Outcome()
+    assert await stranger.sync() == Synced()
 
 
 async def test_a_round_sends_only_what_is_new_and_an_idle_one_changes_nothing(device):
     one = await device("a")
     await one.vault.store("First")
     sent, before = (await one.sync()).sent, one.bundles()
-    assert await Syncer(one.engine, "default", one.folder).run() == Outcome()
+    assert await one.engine.vault().syncer(one.folder).run() == Synced()
     assert one.bundles() == before
     await one.vault.store("Second")
     assert (await one.sync()).sent == sent > 0
@@ -238,14 +239,13 @@ async def test_a_folder_that_is_not_there_is_named_and_not_made(device):
 
 
 async def statuses(device):
-    async with device.engine.replica() as replica:
-        ledger = (await replica.current()).ledger
-    standing, ids, found = Standing(ledger), ledger.atoms.ids, {}
-    for row in range(len(ledger.atoms)):
-        status = standing.status(row)
+    async with device.engine.opened() as opened:
+        view, found = await opened.writer.view(), {}
+    for row in view.of_kind(*Kind):
+        status = view.status(row)
         others = [status.replaced_by], status.replaces, status.conflicts
-        named = [{ids[other] for other in some if other is not None} for some in others]
-        found[ids[row]] = [each.id for each in status.mentions], status.current, status.retracted, named
+        named = [{view.id(other) for other in some if other is not None} for some in others]
+        found[view.id(row)] = [each.id for each in view.mentions(row)], status.current, status.retracted, named
     return found
 
 

@@ -1,7 +1,5 @@
 import asyncio
 
-from cen_core.exchange.sync.schedule import scheduled
-
 
 async def until(condition):
     async with asyncio.timeout(30):
@@ -19,7 +17,7 @@ async def test_running_servers_sync_by_themselves_and_show_a_missing_folder_unti
     shared = tmp_path / "shared"
     one, two = [await device(name, shared, sync_folder=shared, sync_every=0.02) for name in "ab"]
     shared.rmdir()
-    async with scheduled(one.engine), scheduled(two.engine):
+    async with one.engine.syncing(), two.engine.syncing():
         await one.vault.store("Sent by itself")
         await until(failure)
         assert "is not a folder" in await failure()
