@@ -21,8 +21,6 @@ import zipfile
 from pathlib import Path
 
 from cen_core import Engine, Settings
-from cen_core.exchange.importing import import_path
-from cen_core.domain.options import Options
 
 MB = 1e6
 
@@ -68,12 +66,12 @@ def write_export(path: Path, size: int) -> None:
 async def measure(path: Path) -> dict[str, float]:
     settings = Settings(home=path.parent, embedder="off", judge="off")
     began, at_start = time.process_time(), peak()
-    async with Engine(settings) as engine, engine.replica() as replica:
-        report = await import_path(replica, path, Options())
+    async with Engine(settings) as engine:
+        report = await engine.vault().import_from(path)
     seconds, highest = time.process_time() - began, peak()
     tracemalloc.start()
-    async with Engine(settings) as engine, engine.replica() as replica:
-        await replica.current()
+    async with Engine(settings) as engine:
+        await engine.warmup()
         index = tracemalloc.get_traced_memory()[0]
     return {
         "memories": report.added,

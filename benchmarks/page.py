@@ -28,7 +28,7 @@ _STEP = 1000
 
 async def fill(engine: Engine, count: int) -> None:
     chance = random.Random(0)
-    async with engine.replica() as replica:
+    async with engine.opened() as opened:
         for start in range(0, count, _STEP):
             turns = [
                 Mention(
@@ -44,7 +44,7 @@ async def fill(engine: Engine, count: int) -> None:
                 Judgement(new=new.id, old=old.id, relation=Relation.CONTRADICTS, author=Author.JUDGE, time=new.time)
                 for old, new in zip(turns[::100], turns[50::100], strict=True)
             ]
-            await replica.append([*turns, *clashes])
+            await opened.writer.add([*turns, *clashes])
 
 
 async def measure(home: Path, count: int) -> dict[str, int]:

@@ -6,6 +6,7 @@ Each set is PATH:K, in the format that `benchmarks/sets.py` describes. The inter
 """
 
 import argparse
+import asyncio
 from pathlib import Path
 
 import numpy as np
@@ -15,26 +16,25 @@ from benchmarks import sets
 from benchmarks.published import Published
 from benchmarks.remembering import RememberingRunner
 from cen_core import Settings
-from cen_core.models.jobs import Job
-from cen_core.domain.settings import Role
-from cen_core.retrieval.deep import gains, readings
-from cen_core.retrieval.guard import Selection
+from cen_core.models.models import Models
+from cen_core.retrieval.deep import gains
+from cen_core.retrieval.guard import Guard
 from cen_core.retrieval.ranking import rank
-from cen_core.state.standing import Standing
 
 BASELINES = ("BM25", "Embedding", "The two, fused", "The published pipeline")
 OURS = "cen-memory"
 
 
-def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -> list[dict[str, float]]:
+async def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -> list[dict[str, float]]:
     """Return, for each question that has evidence, each method's recall."""
-    index, rows = case.index, np.arange(len(case.index))
+    index, models = case.view.passages, Models(Settings(model_wait=600), runner)
+    rows = np.arange(len(index))
     vectors, neighbours = index.vectors.get(rows), np.stack([index.before(rows), index.after(rows)], 1)
     published = Published([index.text(row) for row in rows], vectors, neighbours)
     asked = [question for question in case.questions if question.evidence]
     found = []
     for question in asked:
-        query, standing = question.query, Standing(index.ledger, now=question.now)
+        query, view = question.query, case.view.at(now=question.now)
         # The baselines read the whole query, as they know nothing of speakers.
         whole = sets.embed(runner, "query", [query.text])[0]
         bm25, cosines = index.words.scores(index.words.find(query.terms + query.speaker_terms))[:-1], vectors @ whole
@@ -46,20 +46,20 @@ def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -
         atoms = {
             name: list(dict.fromkeys(index.atom[each].tolist())) for name, each in zip(BASELINES, ranked, strict=True)
         }
-        full = rank(index, query, question.vectors)
+        full = rank(view, query, question.vectors)
         rankings = {
             OURS: full,
-            "without L2": rank(index, query, question.vectors, amplify=False),
-            "without L3": rank(index, query, question.vectors, refine=False),
+            "without L2": rank(view, query, question.vectors, amplify=False),
+            "without L3": rank(view, query, question.vectors, refine=False),
             "without L4": full,
         }
         if deep:
-            rankings["with `deep`"] = closer = rank(index, query, question.vectors)
-            read = readings(closer)
-            closer.raise_by(gains(read, runner.submit(Job(Role.RERANKER, list(read.values()))).result().rows))
+            rankings["with `deep`"] = closer = rank(view, query, question.vectors)
+            closer.raise_by(await gains(closer, models))
         for name, ranking in rankings.items():
-            chosen = Selection(ranking, standing, k, guarded=name != "without L4", with_self=False, with_noise=False)
-            atoms[name] = list(chosen.served)
+            guard = Guard(ranking, guarded=name != "without L4", with_self=False, with_noise=False)
+            guard.choose(k)
+            atoms[name] = list(guard.served)
         found.append({name: question.recall(each[:k]) for name, each in atoms.items()})
     return found
 
@@ -101,7 +101,7 @@ def main() -> None:
     runner, results = RememberingRunner(Settings(), options.answers), {}
     for path, _, k in (each.rpartition(":") for each in options.sets):
         cases = (sets.build(row, runner) for row in sets.read(Path(path)))
-        found = [each for case in cases for each in measure(case, int(k), runner, deep=options.deep)]
+        found = [each for case in cases for each in asyncio.run(measure(case, int(k), runner, deep=options.deep))]
         name = f"{Path(path).name.partition('.')[0]} @{k}"
         results[name] = {method: np.array([each[method] for each in found]) for method in found[0]}
     runner.close()

@@ -7,11 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import Role, Settings
 from cen_core.models.host import ModelHost
-from cen_core.models.jobs import Answer
-from cen_core.models.jobs import Job
-from cen_core.domain.settings import Role
+from cen_core.models.jobs import Answer, Job
 
 
 class RememberingRunner:

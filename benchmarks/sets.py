@@ -14,15 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from cen_core.domain.atom import Atom, Kind, Mention, Origin, mention_id
-from cen_core.models.jobs import Job
 from cen_core.domain.settings import Role
-from cen_core.models.jobs import Runner
+from cen_core.language.chatter import is_chatter
+from cen_core.models.jobs import Job, Runner
 from cen_core.models.space import PROBES, Space
 from cen_core.retrieval.query import Query, parse
-from cen_core.state.index import Index, documents
-from cen_core.state.ledger import Ledger
+from cen_core.state.index import documents
+from cen_core.state.state import State
 from cen_core.state.vectors import Vectors
-from cen_core.language.chatter import is_chatter
+from cen_core.state.view import View
 
 UNDATED = "2026-01-01T00:00:00Z"
 
@@ -44,7 +44,7 @@ class Question:
 class Case:
     """One vault and its questions."""
 
-    index: Index
+    view: View
     questions: list[Question]
 
 
@@ -59,26 +59,26 @@ def embed(runner: Runner, use: str, texts: list[str]) -> np.ndarray:
 
 def build(row: dict, runner: Runner) -> Case:
     """Return the vault as the engine would hold it after recording its turns."""
-    ledger, atoms = Ledger(), defaultdict(lambda: None)
+    state, atoms = State(UTC), defaultdict(lambda: None)
+    view, index = View(state), state.index
     for clock, turn in enumerate(row["turns"], 1):
         if not is_chatter(turn["text"]):
             atom, session = Atom(Kind.EPISODE, turn.get("speaker"), turn["text"]), turn.get("session")
             time = _moment(turn.get("time", UNDATED)).timestamp()
             said = mention_id(atom, time, session, None)
-            ledger.add(Mention(id=said, atom=atom, origin=Origin.TURN, time=time, session=session, clock=clock))
-            atoms[turn["id"]] = ledger.find(atom.id)
-    index = Index(ledger, UTC)
+            state.apply(clock, Mention(id=said, atom=atom, origin=Origin.TURN, time=time, session=session, clock=clock))
+            atoms[turn["id"]] = view.find(atom.id)
     index.vectors = Vectors(Space.of("", embed(runner, "document", list(PROBES))))
-    index.extend()
-    texts = [text for atom in range(len(ledger.atoms)) for text in documents(ledger.atom(atom))]
+    index.vectors.grow(len(index))
+    texts = [text for atom in view.of_kind(Kind.EPISODE) for text in documents(view.atom(atom))]
     if texts:
         index.vectors.set(np.arange(len(index)), embed(runner, "document", texts))
     nows = [_moment(each["now"]) if "now" in each else datetime.now(UTC) for each in row["questions"]]
-    queries = [parse(each["question"], now, ledger.speakers) for each, now in zip(row["questions"], nows, strict=True)]
+    queries = [parse(each["question"], now, view.speakers) for each, now in zip(row["questions"], nows, strict=True)]
     embed(runner, "query", [topic for query in queries for topic in query.topics])  # In one batch, which is faster.
     vectors = [embed(runner, "query", query.topics) for query in queries]
     return Case(
-        index,
+        view,
         [
             Question(query, vector, [atoms[turn] for turn in each["evidence"]], each["kind"], now.timestamp())
             for each, query, vector, now in zip(row["questions"], queries, vectors, nows, strict=True)

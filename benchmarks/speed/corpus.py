@@ -13,8 +13,8 @@ from benchmarks import sets
 from benchmarks.remembering import RememberingRunner
 from cen_core import Engine, Kind, Settings
 from cen_core.domain.atom import Atom, Mention, Origin, mention_id
-from cen_core.language.passages import passage_spans, sentences
 from cen_core.domain.settings import Role
+from cen_core.language.passages import passage_spans, sentences
 
 CHARACTERS = 150
 _SESSION = 20
@@ -59,27 +59,32 @@ class Corpus:
         return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
     async def write(self, engine: Engine, vault: str, size: int) -> None:
-        """Fill a vault with a log and cached vectors, but no index: dialogue in sessions of twenty turns."""
-        identity = await engine.models.require(Role.EMBEDDER, patient=True)
-        seam = await engine.backend.open(vault, create=True)
-        for start in range(0, size, _BATCH):
-            mentions = [self._mention(number) for number in range(start, min(size, start + _BATCH))]
-            await seam.append(mentions)
-            vectors = self.noisy(start, start + len(mentions)).astype(np.float16)
-            await seam.put(
-                {(each.atom.id, identity): row.tobytes() for each, row in zip(mentions, vectors, strict=True)}, 0
-            )
-        await seam.log.close()
+        await write_vault(engine, vault, size, self.text, self.noisy)
 
-    def _mention(self, number: int) -> Mention:
-        atom, said, session = (
-            Atom(Kind.EPISODE, "user", self.text(number)),
-            1.6e9 + 60 * number,
-            str(number // _SESSION),
-        )
-        return Mention(
-            id=mention_id(atom, said, session, None), atom=atom, origin=Origin.IMPORT, time=said, session=session
-        )
+
+async def write_vault(
+    engine: Engine, vault: str, size: int, text: Callable[[int], str], vectors: Callable[[int, int], np.ndarray]
+) -> None:
+    """Fill a vault with a log and cached vectors, but no index: dialogue in sessions of twenty turns.
+
+    `text` is given a memory's number, and `vectors` the start and the end of a range of them.
+    """
+    identity = await engine.models.require(Role.EMBEDDER, patient=True)
+    async with engine.backend.using(vault, create=True) as seam:
+        for start in range(0, size, _BATCH):
+            mentions = [_mention(number, text(number)) for number in range(start, min(size, start + _BATCH))]
+            await seam.append(mentions)
+            halves = vectors(start, start + len(mentions)).astype(np.float16)
+            await seam.put(
+                {(each.atom.id, identity): row.tobytes() for each, row in zip(mentions, halves, strict=True)}, None
+            )
+
+
+def _mention(number: int, text: str) -> Mention:
+    atom, said, session = Atom(Kind.EPISODE, "user", text), 1.6e9 + 60 * number, str(number // _SESSION)
+    return Mention(
+        id=mention_id(atom, said, session, None), atom=atom, origin=Origin.IMPORT, time=said, session=session
+    )
 
 
 def median_ms(job: Callable[[object], object], inputs: Iterable) -> float:

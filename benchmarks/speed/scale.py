@@ -24,8 +24,8 @@ from benchmarks.published import Published
 from benchmarks.remembering import RememberingRunner
 from benchmarks.speed.corpus import Corpus, median_ms, resident_mb, timed_ms
 from cen_core import Engine, ModelHost, Settings
-from cen_core.models.jobs import Job
 from cen_core.domain.settings import Role
+from cen_core.models.jobs import Job
 from cen_core.models.models import Models
 from cen_core.models.space import PROBES, Space
 from cen_core.state.vectors import Vectors

@@ -23,9 +23,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.speed.corpus import Corpus, median_ms, resident_mb, timed_ms
 from cen_core import Engine, ModelHost, Settings
+from cen_core.domain.settings import Role
 from cen_core.models.files import fetch
 from cen_core.models.jobs import Job
-from cen_core.domain.settings import Role
 from cen_core.models.rendezvous import Rendezvous
 
 SIZE, IMPORTED, QUERIES = 2500, 3000, 100

@@ -52,10 +52,10 @@ class Suite:
     cases: list[sets.Case]
 
     def asked(self):
-        """Yield (fold, index, question). Folds are vaults or, in a set of one vault, questions."""
+        """Yield (fold, view, question). Folds are vaults or, in a set of one vault, questions."""
         for vault, case in enumerate(self.cases):
             for number, question in enumerate(case.questions):
-                yield (vault if len(self.cases) > 1 else number) % FOLDS, case.index, question
+                yield (vault if len(self.cases) > 1 else number) % FOLDS, case.view, question
 
 
 @dataclass
@@ -79,12 +79,13 @@ class Example:
 def harvest(suites: list[Suite], weights: Weights) -> list[Example]:
     examples = []
     for suite in suites:
-        for fold, index, question in suite.asked():
+        for fold, view, question in suite.asked():
             if question.evidence:
-                ranking = rank(index, question.query, question.vectors, weights=weights)
+                ranking = rank(view, question.query, question.vectors, weights=weights)
                 signals = dict.fromkeys(shipped_weights().signals, np.zeros(len(ranking.rows)))
                 signals |= {name: value for layer in ranking.signals.values() for name, value in layer.items()}
-                examples.append(Example(suite, fold, question, signals, ranking.in_dialogue, index.atom[ranking.rows]))
+                atoms = view.passages.atom[ranking.rows]
+                examples.append(Example(suite, fold, question, signals, ranking.in_dialogue, atoms))
     return examples
 
 
@@ -136,10 +137,10 @@ def fit_answerable(suites: list[Suite], weights: Weights) -> dict[str, float]:
     rows = []
     for suite in suites:
         asked = list(suite.asked())
-        for fold, index, question in asked:
-            ranking = rank(index, question.query, question.vectors, weights=weights)
+        for fold, view, question in asked:
+            ranking = rank(view, question.query, question.vectors, weights=weights)
             if places := ranking.order().tolist():
-                holds = bool(question.evidence) and question.recall(index.atom[ranking.rows[places[:5]]]) > 0
+                holds = bool(question.evidence) and question.recall(view.passages.atom[ranking.rows[places[:5]]]) > 0
                 found = features(ranking, places)
                 rows.append((found, holds, suite.weight / len(asked), fold, suite.name, bool(question.evidence)))
     names = list(rows[0][0])
