@@ -14,7 +14,7 @@ from cen_core.domain.pacing import paced
 from cen_core.domain.records import CAUSES, Judgement, Link
 from cen_core.domain.replies import Conflict, OpenReflection
 from cen_core.writing.gates import still_served
-from cen_core.writing.intake import drafted
+from cen_core.writing.intake import drafted, now_in
 from cen_core.writing.turns import Heard, live_session
 from cen_core.writing.writer import Writer
 
@@ -44,7 +44,7 @@ class Turns:
 async def record(writer: Writer, messages: Sequence[Message], session: str | None) -> Turns:
     """Record the turns, all or none. One with no time was said now, and joins the live session unless one is named."""
     async with writer.transaction() as writes:
-        live, now = session or live_session(writes.view), datetime.now(writer.settings.timezone)
+        live, now = session or live_session(writes.view), now_in(writer.settings.timezone)
         drafts = [_draft(message, now, session if message.time else live) async for message in paced(messages)]
         heard = [writes.record(draft) async for draft in paced(drafts)]
         where = next(

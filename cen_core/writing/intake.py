@@ -28,6 +28,11 @@ class Admission:
         return [f"masked before storing: {', '.join(self.masked)}"] if self.masked else []
 
 
+def now_in(zone: tzinfo) -> datetime:
+    """Return the present, by the same clock that dates the log's records."""
+    return to_datetime(time.time(), zone)
+
+
 def drafted(
     atom: Atom,
     origin: Origin,
@@ -38,10 +43,8 @@ def drafted(
     **labels: Any,
 ) -> Mention:
     """Return what a caller says as a mention that has yet to be admitted: said now, unless it has a `time`."""
-    said, ends = (
-        datetime.now(zone) if time is None else to_moment(time, zone),
-        to_seconds(expires, zone, end_of_day=True),
-    )
+    said = now_in(zone) if time is None else to_moment(time, zone)
+    ends = to_seconds(expires, zone, end_of_day=True)
     when: dict[str, Any] = {"time": said.timestamp(), "offset": utc_offset(said), "zone": str(zone), "expires": ends}
     return Mention(id="", atom=atom, origin=origin, tags=tuple(dict.fromkeys(tags)), **when | labels)
 
