@@ -146,6 +146,10 @@ class View:
         place = self._standing.order.place(row)
         return place and place[0]
 
+    def restored_at(self, row: int) -> int:
+        """Return the clock at which the caller last restored the atom, or 0."""
+        return self._standing.order.restored_at(row)
+
     def ruling(self, one: int, other: int) -> Ruling | None:
         return self._standing.order.ruling(one, other)
 
