@@ -85,8 +85,10 @@ class History:
             passing &= (days >= window[0]) & (days < window[1]) | np.isin(
                 mentions.atom.values, () if also is None else also
             )
-        rows = np.flatnonzero(passing)
-        atoms: Rows = mentions.atom[rows[np.argsort(mentions.moment[rows], kind="stable")]]
+        rows, places = np.flatnonzero(passing), np.arange(len(passing))
+        for mending, mended in mentions.mending.values.tolist():  # A mended wording keeps its place within a moment.
+            places[mending] = places[mended]
+        atoms: Rows = mentions.atom[rows[np.lexsort((places[rows], mentions.moment[rows]))]]
         return atoms
 
     def newest_first(self, filters: Filters) -> tuple[Rows, Floats]:
