@@ -38,4 +38,6 @@ def callers_word(view: View, new: Mention, old: Mention, relation: Relation = Re
         max(new.moment, view.takes_effect(new_row) or new.moment) if is_known and new_row is not None else new.moment
     )
     since = max(moment, old.moment) if old_row is None else overrules_from(view, moment, old_row)
+    if new.mends == old.id and old_row is not None:  # It has the old wording's date, which may be yet to come.
+        since = view.takes_effect(old_row) or time.time()
     return Judgement(new=new.id, old=old.id, relation=relation, author=Author.CALLER, time=since)

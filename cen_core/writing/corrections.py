@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cen_core.domain.atom import Atom, Kind, Mention, Origin, digest
 from cen_core.domain.errors import InputError
-from cen_core.domain.records import PROVENANCE, Link, Pin, renamed
+from cen_core.domain.records import PROVENANCE, Link, Pin, Record, Undo, renamed
 from cen_core.domain.replies import Stored
 from cen_core.domain.settings import Settings
 from cen_core.state.view import View
@@ -30,17 +30,29 @@ async def correct(writer: Writer, atom_id: str, content: str, *, changed: bool) 
         if decided.refusal:
             raise InputError(f"`content`: {decided.refusal.reasons[0]}.")
         new = decided.mention.atom.id
-        writes.add(*decided.records, *([Pin(atom=new)] if status.pinned else ()))
+        records = [*decided.records, *(moved_pin(said.atom.id, new) if status.pinned else ())]
         if not changed:
-            stated = {(each.source, each.target, each.relation) for each in decided.records if isinstance(each, Link)}
-            writes.add(
-                *(
-                    each
-                    for each in moved_links(view, row, new)
-                    if (each.source, each.target, each.relation) not in stated
-                )
-            )
+            stated = {(each.source, each.target, each.relation) for each in records if isinstance(each, Link)}
+            links = moved_links(view, row, new)
+            records += (each for each in links if (each.source, each.target, each.relation) not in stated)
+        # A mending is a batch under its mention's id, so that the undo of that mention takes all of it back.
+        writes.add(*(each if changed else replace(each, batch=draft.id) for each in records))
     return gates.report(await writer.view(), decided)
+
+
+def moved_pin(old: str, new: str) -> list[Pin]:
+    return [Pin(atom=old, pinned=False), Pin(atom=new)]
+
+
+def unmending(view: View, row: int) -> list[Record]:
+    """Return what undoes the mendings of an atom's wording, if any. It is then pinned if its last wording was."""
+    if not (wordings := later_wordings(view, row)):
+        return []
+    records: list[Record] = [Undo(of=mention.id) for mention in wordings]
+    atom, last = view.id(row), wordings[-1].atom.id
+    if view.status(view.require(last, "ids")).pinned:
+        return [*records, *moved_pin(last, atom)]
+    return [*records, Pin(atom=atom, pinned=False)]
 
 
 def moved_links(view: View, row: int, new: str) -> list[Link]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from cen_core.domain.atom import Tier
 from cen_core.domain.errors import InputError
 from cen_core.domain.pacing import paced
-from cen_core.domain.records import Retraction, Undo
+from cen_core.domain.records import Retraction
 from cen_core.domain.replies import Forgotten, Memory
 from cen_core.language.tokens import terms
 from cen_core.state.catalogue import Logged
@@ -37,7 +37,7 @@ async def restore(writer: Writer, ids: Sequence[str]) -> Forgotten:
         view = writes.view
         rows = list(dict.fromkeys(view.require(each, "ids") for each in ids))
         named = list(map(view.id, rows))
-        writes.add(*(Undo(of=mention.id) for row in rows for mention in corrections.later_wordings(view, row)))
+        writes.add(*(each for row in rows for each in corrections.unmending(view, row)))
         writes.add(*(Retraction(atom=each, restore=True) for each in named))
     current = await _current(view := await writer.view(), named)
     expired = (each for each in named if each not in current and view.find(each) is not None)

@@ -1,0 +1,49 @@
+"""Stand-ins for the models, so that a test of policy says what the judge believes and needs no model."""
+
+import zlib
+from concurrent.futures import Future
+
+import numpy as np
+
+from cen_core.domain.settings import Role
+from cen_core.language.tokens import terms
+from cen_core.models.jobs import Answer
+from cen_core.models.judging import Odds
+from cen_core.models.space import PROBES
+
+_DIMENSIONS = 256
+
+
+class Scripted:
+    """A runner whose judge gives set odds. Its embedder puts all texts near, and those that share words nearer."""
+
+    def __init__(self, replaces=0.0):
+        self.asked = []
+        self._odds = {}
+        self._otherwise = Odds(0, 1 - replaces, replaces)
+
+    def says(self, new, old, *, replaces=0.0, restates=0.0):
+        """Set the odds for the statements that hold these words."""
+        self._odds[new, old] = Odds(restates, 1 - restates - replaces, replaces)
+        return self
+
+    def submit(self, job):
+        rows = [self._judge(*pair) if job.role is Role.JUDGE else _vector(pair[1]) for pair in job.pairs]
+        answer = Future()
+        answer.set_result(Answer("scripted", np.array(rows, np.float32)))
+        return answer
+
+    def close(self):
+        pass
+
+    def _judge(self, new, old):
+        self.asked.append((new, old))
+        fitting = (odds for (newer, older), odds in self._odds.items() if newer in new and older in old)
+        return next(fitting, self._otherwise)
+
+
+def _vector(text):
+    places = [1 + zlib.crc32(term.encode()) % (_DIMENSIONS - 1) for term in terms(text) or [text]]
+    vector = np.bincount(places, minlength=_DIMENSIONS).astype(float)
+    vector[0] = 0 if text in PROBES else np.linalg.norm(vector)
+    return vector / np.linalg.norm(vector)
