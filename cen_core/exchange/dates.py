@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta, tzinfo
 
 from dateutil import parser
 
+from cen_core.domain.clock import utc_offset
 from cen_core.domain.errors import InputError
 from cen_core.domain.options import DateOrder
 from cen_core.domain.text import normalize
@@ -27,6 +28,18 @@ _JULIAN_DAY_OF_1970 = 2_440_587.5
 _EARLIEST, _LATEST = -30_610_224_000, 221_845_392_000  # The years 1000 and 9000.
 
 
+class OffsetTime(float):
+    """Unix seconds that were written with a UTC offset of their own, which the memory keeps."""
+
+    offset: int
+
+    @classmethod
+    def of(cls, moment: datetime) -> "OffsetTime":
+        seconds = cls(moment.timestamp())
+        seconds.offset = utc_offset(moment)
+        return seconds
+
+
 def read_time(value: object, zone: tzinfo, order: DateOrder | None = None) -> float | None:
     """Return Unix seconds, or None for an empty value. Raise ValueError, which quotes it, if it is no certain time."""
     text = normalize("NFKC", str(value)).strip().replace("\u2212", "-")
@@ -39,8 +52,9 @@ def read_time(value: object, zone: tzinfo, order: DateOrder | None = None) -> fl
             text = re.sub("[, ]", "", text)
         if re.fullmatch(r"\d+([.,]\d+)?", text) and not re.fullmatch(r"(19|20)\d{6}(\d{6})?", text):
             seconds = _from_number(float(text.replace(",", ".")), zone)
+        elif (moment := _from_words(text, order)).utcoffset():  # Programs write UTC wherever their user is.
+            seconds = OffsetTime.of(moment)
         else:
-            moment = _from_words(text, order)
             seconds = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
         if seconds is None or _EARLIEST <= seconds <= _LATEST:
             return seconds

@@ -11,6 +11,7 @@ from cen_core.domain.pacing import paced
 from cen_core.domain.records import Link, Record, Tombstone, renamed
 from cen_core.domain.reports import Imported, Skipped
 from cen_core.domain.text import plain
+from cen_core.exchange.dates import OffsetTime
 from cen_core.exchange.formats.own import fingerprint
 from cen_core.exchange.found import Found, Notice, Saying, Skip, Tie
 from cen_core.writing.transaction import Transaction
@@ -99,7 +100,7 @@ class Recorder:
                 self._restore(writes, renamed(found, self._changed))
 
     def _draft(self, saying: Saying) -> Mention:
-        return Mention(
+        draft = Mention(
             id=saying.id,
             atom=Atom(saying.kind, self._renamed(saying.speaker), saying.content),
             origin=self._origin,
@@ -109,6 +110,9 @@ class Recorder:
             tags=saying.tags,
             expires=saying.expires,
         )
+        if isinstance(saying.time, OffsetTime):
+            return replace(draft, offset=saying.time.offset, zone=str(self._writer.settings.timezone))
+        return draft
 
     def _say(self, writes: Transaction, draft: Mention, *, restored: bool) -> str | None:
         """Return the id of the atom that the vault has for it, if any."""
