@@ -53,7 +53,13 @@ async def judge(view: View, models: VaultModels, mention: Mention) -> list[Judge
         if earlier.generation and is_news(view, renewed) and (other := view.atom_of(earlier.old)) is not None:
             finding = await compare_again(view, models, mention, other)
             found.append((finding and policy.judgement(finding)) or replace(renewed, clock=0, written=None, batch=None))
-    return found
+    return [each for each in found if not _is_overruled(view, each)]
+
+
+def _is_overruled(view: View, judgement: Judgement) -> bool:
+    """Return whether the caller has restored the older memory since the newer was said. That word stands."""
+    new, old = view.mention(judgement.new), view.atom_of(judgement.old)
+    return judgement.clash is not None and new is not None and old is not None and view.restored_at(old) > new.clock
 
 
 async def review(writer: Writer, mentions: list[Mention], batch: str | None = None) -> list[Judgement]:
