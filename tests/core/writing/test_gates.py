@@ -1,6 +1,7 @@
 import pytest
 
 from cen_core import InputError, Verdict
+from tests.core.scripted import Scripted
 
 PHONES = [
     ("Lorry 的手机号是 13812345678", "Lorry 的手机号不是 13812345678，已更换为 13987654321", "Lorry 的手机号是多少"),
@@ -10,6 +11,12 @@ PHONES = [
         "What is Lorry's phone number?",
     ),
 ]
+
+
+@pytest.fixture
+def judged(make_engine):
+    """Makes a vault whose judge is sure that any newer statement replaces any older one."""
+    return lambda **settings: make_engine(Scripted(replaces=1), **settings).vault()
 
 
 async def current(vault, **more):
@@ -53,14 +60,16 @@ async def test_look_alikes_are_both_current(vault, facts):
     assert await current(vault) == set(facts)
 
 
-async def test_two_people_who_say_i_do_not_conflict(vault):
+async def test_two_people_who_say_i_do_not_conflict(judged):
+    vault = judged()
     await vault.store("I live in Oslo", speaker="Ann")
     stored = await vault.store("I live in Rome", speaker="Bob")
     denial = await vault.store("I do not live in Oslo", speaker="Cy")
     assert (stored.replaced, stored.conflicts, denial.replaced, denial.conflicts) == ([], [], [], [])
 
 
-async def test_updates_that_arrive_out_of_order_go_by_their_own_times(vault):
+async def test_updates_that_arrive_out_of_order_go_by_their_own_times(judged):
+    vault = judged()
     await vault.store("Ana quit cycling", time="2026-06-01")
     late = await vault.store("Ana cycles to work", time="2026-01-10")
     assert (late.status, late.verdict) == ("stored", Verdict.ERROR)
@@ -68,7 +77,8 @@ async def test_updates_that_arrive_out_of_order_go_by_their_own_times(vault):
     assert await current(vault, as_of="2026-03-01") == {"Ana cycles to work"}
 
 
-async def test_a_fact_can_become_true_again(vault):
+async def test_a_fact_can_become_true_again(judged):
+    vault = judged()
     await vault.store("I live in Berlin", time="2023-01-01")
     lisbon = await vault.store("I moved to Lisbon", time="2024-01-01")
     again = await vault.store("I live in Berlin", time="2025-01-01")
@@ -113,7 +123,8 @@ async def test_chatter_and_guesses_are_refused(plain_vault, text, more):
 @pytest.mark.parametrize(
     ("held", "offered"), [({"kind": "rule"}, {}), ({"kind": "self"}, {}), ({"confidence": 1}, {"confidence": 0.4})]
 )
-async def test_a_protected_memory_yields_only_when_the_caller_insists(engine, held, offered):
+async def test_a_protected_memory_yields_only_when_the_caller_insists(make_engine, held, offered):
+    engine = make_engine(Scripted())
     vault = engine.vault()
     old = await vault.store("The release day is Tuesday", **held)
     refused = await vault.store("The release day is not Tuesday", **offered)
@@ -124,14 +135,15 @@ async def test_a_protected_memory_yields_only_when_the_caller_insists(engine, he
     assert (await vault.store("The release day is not Tuesday", replaces=[old.id], **offered)).replaced == [old.id]
 
 
-async def test_strict_refuses_a_contradiction_that_is_not_marked_as_an_update(make_engine):
-    vault = make_engine(strict=True).vault()
+async def test_strict_refuses_a_contradiction_that_is_not_marked_as_an_update(judged):
+    vault = judged(strict=True)
     await vault.store("The printer is at 192.0.2.10")
     assert (await vault.store("The printer is at 192.0.2.44")).status == "refused"
     assert (await vault.store("The printer is now at 192.0.2.44")).replaced
 
 
-async def test_a_text_with_other_facts_is_served_below_its_successor(vault):
+async def test_a_text_with_other_facts_is_served_below_its_successor(make_engine):
+    vault = make_engine(Scripted().says("192.0.2.44", "192.0.2.10", replaces=1)).vault()
     old = await vault.store("The printer is at 192.0.2.10. The scanner is on the second floor.")
     new = await vault.store("The printer is at 192.0.2.44")
     found = (await vault.retrieve("printer 192.0.2.10")).results
@@ -145,14 +157,14 @@ async def test_only_a_users_turn_retires_a_fact(plain_vault, speaker, retires):
     assert recorded.replaced == ([old.id] if retires else [])
 
 
-async def test_the_judge_catches_up_once_it_is_switched_on(make_engine):
-    without = make_engine(judge="off")
+async def test_the_judge_catches_up_once_it_is_switched_on(make_engine, judged):
+    without = make_engine(Scripted(), judge="off")
     await without.vault().store("The printer is at 192.0.2.10")
     assert "judge" in (await without.vault().store("The printer is at 192.0.2.44")).degraded
     stats = await without.vault().stats()
     assert (stats.unjudged, stats.outdated) == (2, 0)
     await without.close()
-    vault = make_engine().vault()
+    vault = judged()
     await vault.catch_up()
     assert await current(vault) == {"The printer is at 192.0.2.44"}
 
