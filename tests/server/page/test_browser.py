@@ -99,6 +99,57 @@ async def test_a_memory_is_found_traced_corrected_pinned_and_erased_by_keyboard_
     await expect(page.locator("#query")).to_be_focused()
 
 
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("en", ["pinned", "self", "Pin", "Unpin", "Correct", "Save", "Restore"]),
+        ("zh-CN", ["已置顶", "自我", "置顶", "取消置顶", "更正", "保存", "恢复"]),
+    ],
+)
+async def test_a_pin_shows_in_lists_and_stays_through_a_mending_its_undoing_and_a_change(
+    page, memories, language, words
+):
+    pinned, own, pin, unpin, correct, save, restore = words
+    await memories.store("I am Aris, and I keep the notes.", kind="self", time="2024-01-01")
+    await memories.store("I run half marathons.", time="2025-05-12")
+    aside, marked = page.locator("aside"), page.locator(".card", has=page.get_by_text(pinned, exact=True))
+
+    async def reword(text, *, changed):
+        await named(page, correct).click()
+        await page.locator("dialog textarea").fill(text)
+        await page.locator("dialog").get_by_role("checkbox").set_checked(changed)
+        await named(page, save).click()
+        await expect(aside.locator(".whole")).to_have_text(text)
+        await expect(marked.locator(".text")).to_have_text([text])
+
+    await page.goto("/#token=k3y")
+    await page.locator("select:has([value=zh-CN])").select_option(language)
+    await expect(page.locator(".card", has_text="Aris").get_by_text(own, exact=True)).to_be_visible()
+    await named(page, "I run half marathons.").click()
+    await named(page, pin).click()
+    await expect(marked).to_contain_text(["half"])
+    await expect(page.locator(".card")).to_have_count(2)
+    await page.locator("#query").fill("marathons")
+    await page.keyboard.press("Enter")
+    await expect(marked.locator(".shares")).to_be_visible()
+    await page.locator("[data-key=Timeline]").click()
+    await marked.locator(".text").click()
+
+    await reword("I run full marathons.", changed=False)
+    await expect(marked).to_contain_text("2025")
+    await page.locator(".card.outdated .text").click()
+    await named(page, restore).click()
+    await expect(marked).to_contain_text(["half"])
+    await expect(page.locator("main")).not_to_contain_text("full")
+
+    await reword("I swim these days.", changed=True)
+    await expect(marked).not_to_contain_text("2025")
+    await expect(page.locator(".card.outdated")).to_contain_text(["half"])
+    await named(page, unpin).click()
+    await expect(marked).to_have_count(0)
+    await expect(named(page, pin)).to_be_visible()
+
+
 async def test_markup_shows_as_text_in_every_view_in_both_languages_and_themes(page, site):
     vault = site.engine.vault(MARKUP)
     labels = {"speaker": MARKUP, "tags": [MARKUP], "source": MARKUP, "session": MARKUP}

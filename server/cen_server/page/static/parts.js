@@ -17,6 +17,7 @@ export function facts(memory, more) {
     "div",
     { class: "facts" },
     memory.verdict && h("span", { class: `badge ${memory.verdict}` }, t(memory.verdict)),
+    memory.pinned && h("span", { class: "badge pinned" }, t("pinned")),
     h("span", {}, day(memory.time)),
     memory.speaker && h("bdi", {}, memory.speaker),
     h("span", {}, t(memory.kind ?? "fact")),

@@ -57,7 +57,7 @@ function search(main, kept) {
           button(t("More"), () => run(kept.top_k + 10), { "data-key": "more" }),
         ),
       section("Withheld by the guard", found.withheld),
-      section("Pinned", found.self),
+      section("Self memories", found.self),
     ];
   };
   const reload = () => (kept.query || kept.as_of ? show("search", kept, results) : show("timeline", {}, recent));

@@ -38,7 +38,7 @@ const CHINESE = new Map(
     Kind: "类型",
     All: "全部",
     Latest: "最近",
-    Pinned: "已置顶",
+    "Self memories": "自我记忆",
     undated: "时间未知",
     "Read closely (slower)": "精读（较慢）",
     "{0}% likely to hold the answer": "包含答案的可能性 {0}%",
@@ -60,7 +60,8 @@ const CHINESE = new Map(
     error: "错误",
     fact: "事实",
     episode: "对话",
-    self: "置顶",
+    self: "自我",
+    pinned: "已置顶",
     rule: "规则",
     prediction: "预测",
     working: "工作记忆",
@@ -168,7 +169,7 @@ const REASONS = [
   [/ and (\d+) more/, " 及另外 $1 条"],
 ];
 
-const ENGLISH = new Map(Object.entries({ self: "pinned", TOTAL: "Total", auto: "Auto", light: "Light", dark: "Dark" }));
+const ENGLISH = new Map(Object.entries({ TOTAL: "Total", auto: "Auto", light: "Light", dark: "Dark" }));
 
 export const language = () => localStorage.language ?? (navigator.language.startsWith("zh") ? "zh-CN" : "en");
 
