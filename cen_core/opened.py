@@ -8,7 +8,7 @@ from cen_core.domain.clock import Bound, to_bound
 from cen_core.domain.inputs import When
 from cen_core.state.replica import Replica
 from cen_core.storage.backend import Backend
-from cen_core.writing import pins
+from cen_core.writing import pin_copies
 from cen_core.writing.writer import Writer
 
 
@@ -22,7 +22,7 @@ class OpenVault:
     async def upgrade(self) -> None:
         """Turn any pins of format 1 that have come into marks."""
         if len((await self.writer.view()).history.pin_copies()) != self._pin_copies:
-            await pins.upgrade(self.writer)
+            await pin_copies.upgrade(self.writer)
             self._pin_copies = len((await self.writer.view()).history.pin_copies())
 
 
