@@ -20,14 +20,14 @@ class Sessions(Saved):
         self.last_heard = Column(np.float64)
         """When the mention with that clock was written, by its writer's time."""
         self._before_last = Column(np.int32)
-        self._run_start = Column(np.int32)
-        """The first mention of the last run."""
+        self._placed = Column(np.int32)
+        """The mention of the last run, if any, that was the latest of its text."""
 
     def hear(self, mention: Mention) -> int:
         """Return the number of the mention's session."""
         session = self.names.add(mention.session)
         if session == len(self.last_turn):
-            for column in (self.last_turn, self.last_clock, self.last_heard, self._before_last, self._run_start):
+            for column in (self.last_turn, self.last_clock, self.last_heard, self._before_last, self._placed):
                 column.append(NONE)
         if session != NONE and not mention.mends and mention.clock > self.last_clock.values.item(session):
             self.last_clock[session], self.last_heard[session] = mention.clock, mention.learned
@@ -36,11 +36,11 @@ class Sessions(Saved):
     def follow(self, atoms: Atoms, session: int, atom: int, mention: int) -> None:
         """Put a turn at the end of its session."""
         if (last := self.last_turn.values.item(session)) != atom:
-            if last != NONE and atoms.session[last] == session and atoms.latest[last] >= self._run_start[session]:
+            if last != NONE and atoms.latest[last] == self._placed[session]:
                 atoms.after[last] = atom
-            self._before_last[session], self.last_turn[session], self._run_start[session] = last, atom, mention
+            self._before_last[session], self.last_turn[session], self._placed[session] = last, atom, NONE
         if atoms.latest[atom] == mention:
-            atoms.before[atom] = self._before_last[session]
+            atoms.before[atom], self._placed[session] = self._before_last[session], mention
 
     def renew(self, atoms: Atoms, mentions: Mentions, sessions: Rows, read: Callable[[int], Mention]) -> None:
         """Work some sessions out afresh, after mentions have left them or have taken the place of others."""
@@ -49,7 +49,7 @@ class Sessions(Saved):
             return
         rows = np.flatnonzero(np.isin(mentions.session.values, sessions))
         self.names.remove_unused(sessions, mentions.session[rows])
-        self.last_turn[sessions] = self.last_clock[sessions] = NONE
+        self.last_turn[sessions] = self.last_clock[sessions] = self.last_heard[sessions] = NONE
         heard = np.setdiff1d(rows, mentions.mending[:, 0])
         by_clock = heard[np.lexsort((mentions.clock[heard], mentions.session[heard]))]
         for row in by_clock[_ends(mentions.session[by_clock])].tolist():
@@ -70,18 +70,29 @@ class Sessions(Saved):
         atoms.before[said[latest]], atoms.after[said[latest]] = before[run_of[latest]], after[run_of[latest]]
         closed = sessions[starts][closing]
         self.last_turn[closed], self._before_last[closed] = runs[closing], before[closing]
-        self._run_start[closed] = turns[starts][closing]
+        placed = latest & closing[run_of]
+        self._placed[closed], self._placed[sessions[placed]] = NONE, turns[placed]
 
 
 def _in_order(mentions: Mentions, turns: Rows) -> Rows:
-    """Return turns by session and arrival, with each mended one's latest wording in its place."""
-    places: dict[int, int] = {}
-    for mend, mended in mentions.mending[np.isin(mentions.mending[:, 0], turns)].tolist():
-        places[mend] = places.get(mended, mended)
-    order = turns.copy()
-    order[turns.searchsorted(list(places))] = list(places.values())
-    sequence = np.lexsort((turns, order, mentions.session[turns]))
-    ordered: Rows = turns[sequence][_ends(order[sequence])]
+    """Return turns by session and arrival, with each mended one's latest wording in its place.
+
+    Where the first wording has gone, the place is after the last turn that was said no later.
+    """
+    mends = mentions.mending[np.isin(mentions.mending[:, 0], turns)]
+    firsts: dict[int, int] = {}
+    for mend, mended in mends.tolist():
+        firsts[mend] = mend if mended == NONE else firsts.get(mended, mended)
+    first = turns.copy()
+    first[turns.searchsorted(list(firsts))] = list(firsts.values())
+    places, unmended = first.copy(), np.setdiff1d(turns, mends[:, 0])
+    for row in mends[mends[:, 1] == NONE, 0].tolist():
+        is_beside = (unmended < row) & (mentions.session[unmended] == mentions.session[row])
+        places[first == row] = unmended[is_beside & (mentions.moment[unmended] <= mentions.moment[row])].max(
+            initial=NONE
+        )
+    sequence = np.lexsort((turns, first, places, mentions.session[turns]))
+    ordered: Rows = turns[sequence][_ends(first[sequence])]
     return ordered
 
 

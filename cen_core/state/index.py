@@ -15,7 +15,7 @@ from cen_core.language.passages import Span, passage_spans
 from cen_core.language.times import find_times
 from cen_core.language.tokens import terms
 from cen_core.state.columns import Column, Saved
-from cen_core.state.ledger import Ledger, Removal
+from cen_core.state.ledger import Ledger
 from cen_core.state.lexical import Bm25
 from cen_core.state.vectors import Vectors
 
@@ -80,7 +80,7 @@ class Index(Saved):
         return len(self) - self.words.removed
 
     def extend(self) -> None:
-        """Index the atoms that the ledger has gained."""
+        """Index the atoms that the ledger has gained, and date afresh those whose first mention has changed."""
         ledger = self._ledger
         for row in range(len(self._last), len(ledger.atoms)):
             mention = ledger.mention(int(ledger.atoms.first[row]))
@@ -88,20 +88,21 @@ class Index(Saved):
                 self._add(row, span, mention)
             self.first.append(len(self))
             self._last.append(len(self) - 1)
+        while ledger.redated:
+            if (first := int(ledger.atoms.first[atom := ledger.redated.pop()])) != NONE:
+                for row in self.passages_of(atom).tolist():
+                    self._date(row, self.text(row), ledger.mention(first))
         if self.vectors is not None:
             self.vectors.grow(len(self))
 
-    def remove(self, removal: Removal) -> None:
-        if len(rows := np.flatnonzero(np.isin(self.atom.values, removal.gone))):
+    def remove(self, atoms: Rows) -> None:
+        if len(rows := np.flatnonzero(np.isin(self.atom.values, atoms))):
             self.span[rows] = self.traits[rows] = self.phrase[rows] = self.novelty[rows] = 0
             self.event[rows] = math.nan
             heirs, gained = np.unique(self.words.remove(rows), return_counts=True)
             self.novelty[heirs] = np.minimum(self.novelty[heirs] + gained, 255)
             if self.vectors is not None:
                 self.vectors.remove(rows)
-        for atom in removal.changed.tolist():
-            for row in self.passages_of(atom).tolist():
-                self._date(row, self.text(row), self._ledger.mention(int(self._ledger.atoms.first[atom])))
 
     def passages_of(self, atom: int) -> Rows:
         return np.arange(self.first[atom], self.first[atom + 1])

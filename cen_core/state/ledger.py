@@ -7,6 +7,7 @@ from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cen_core.domain.arrays import NONE, Mask, Rows
 from cen_core.domain.atom import Atom, Kind, Mention, person
@@ -29,13 +30,6 @@ class Judged(NamedTuple):
     is_new: bool
 
 
-class Removal(NamedTuple):
-    """The atoms that went, and those that stay but have lost a mention."""
-
-    gone: Rows
-    changed: Rows
-
-
 class Ledger(Saved):
     """Atoms and mentions as columns, and the marks on them. `zone` is that of the mentions that name none."""
 
@@ -52,6 +46,8 @@ class Ledger(Saved):
         self.judged: dict[int, list[Judged]] = {}
         self.touched: set[int] = set()
         """The atoms whose place or standing may have changed since `succession` last looked."""
+        self.redated: set[int] = set()
+        """The atoms whose first mention, from which their dates count, may have changed since the index last looked."""
         self.version = 0
         self._zone = zone
         self._decoded: dict[int, Mention] = {}
@@ -60,35 +56,37 @@ class Ledger(Saved):
     def add(self, position: int, record: Record) -> None:
         """Add any record but an undo."""
         self.version += 1
-        batch = self.batches.add(record.batch)
         counts = record.batch is None or self.undone.find(record.batch) is None
         if isinstance(record, Mention):
-            self._add_record(position, batch, record, counts=counts)
+            self._add_record(position, record, counts=counts)
         elif isinstance(record, Review) and (row := self.mentions.ids.find(record.mention)) is not None:
             if (record.horizon or record.clock) >= self.mentions.highest_clock[row]:
                 self.mentions.reviewed[row] = max(self.mentions.reviewed[row], generation(record.model))
         else:
-            self.marks.add(position, batch, record, counts=counts)
+            self.marks.add(position, self.batches.add(record.batch), record, counts=counts)
             if counts:
                 self._join(record)
 
-    def erase(self, positions: Rows) -> Removal:
-        """Remove the records at these positions, and every trace of their texts."""
-        rows = np.flatnonzero(np.isin(self.mentions.position.values, positions))
-        removal = self._remove(rows, np.isin(self.marks.position.values, positions), Fate.GONE)
-        for row in rows.tolist():
-            self.mentions.payload.blank(row)
-        return removal
+    def erase(self, positions: Rows) -> Rows:
+        """Remove the records at these positions, and every trace of their texts. Return the atoms that went."""
+        mentions, marks = self.mentions, np.isin(self.marks.position.values, positions)
+        rows = self._hand_over(np.isin(mentions.position.values, positions))
+        batches = np.concatenate([mentions.batch[rows], self.marks.batch[marks]])
+        gone = self._remove(rows, marks, Fate.GONE)
+        self._blank(rows)
+        self.batches.remove_unused(batches, np.concatenate([mentions.batch.values, self.marks.batch.values]))
+        return gone
 
-    def undo(self, name: str) -> Removal:
-        """Remove the records of a batch, or one mention."""
+    def undo(self, name: str) -> Rows:
+        """Remove the records of a batch, or one mention. Return the atoms that went."""
         self.undone.add(name)
-        mentions, batch, named = self.mentions, self.batches.add(name), self.mentions.ids.find(name)
-        taken = mentions.batch.values == batch
+        mentions, batch, named = self.mentions, self.batches.find(name), self.find_mention(name)
+        taken = np.isin(mentions.batch.values, () if batch is None else batch)
         if named is not None:
+            taken |= (mentions.fate.values == Fate.COPY) & (mentions.sibling.values == named)
             taken[named] = True
-        rows = np.flatnonzero(taken & (mentions.fate.values != Fate.GONE))
-        return self._remove(rows, self.marks.batch.values == batch, Fate.VOID)
+        marks = np.isin(self.marks.batch.values, () if batch is None else batch)
+        return self._remove(self._hand_over(taken), marks, Fate.VOID)
 
     def find(self, atom_id: str) -> int | None:
         return self.atoms.ids.find(atom_id)
@@ -118,7 +116,8 @@ class Ledger(Saved):
     def mention(self, row: int) -> Mention:
         if (mention := self._decoded.get(row)) is None:
             assert row != NONE, "the atom was removed"
-            record = decode(self.mentions.payload[row], self.mentions.clock.values.item(row))
+            payload = self.mentions.payload[self.mentions.blob.values.item(row)]
+            record = decode(payload, self.mentions.clock.values.item(row))
             assert isinstance(record, Mention)
             mention = self._cache(row, record)
         return mention
@@ -141,7 +140,8 @@ class Ledger(Saved):
 
     def saying(self, text: str) -> list[int]:
         """Return the rows of all mentions with just this text that the log holds, whether or not they count."""
-        rows = self.mentions.payload.holding(f",{json.dumps(text, ensure_ascii=False)}]".encode())
+        blobs = self.mentions.payload.holding(f",{json.dumps(text, ensure_ascii=False)}]".encode())
+        rows = np.flatnonzero(np.isin(self.mentions.blob.values, blobs)).tolist()
         return [row for row in rows if self.mention(row).atom.content == text]
 
     def unpack(self) -> None:
@@ -174,7 +174,7 @@ class Ledger(Saved):
         rows += map(self.atom_of, (record.new, record.old) if isinstance(record, Judgement) else ())
         return [row for row in rows if row is not None]
 
-    def _add_record(self, position: int, batch: int, mention: Mention, *, counts: bool) -> None:
+    def _add_record(self, position: int, mention: Mention, *, counts: bool) -> None:
         mentions, row = self.mentions, len(self.mentions)
         if mention.offset is None:
             if (mention.source, mention.atom.kind) == ("page", Kind.SELF):
@@ -189,9 +189,10 @@ class Ledger(Saved):
         reviewed = max([*reviews, 0 if known is None else mentions.reviewed[known]])
         mentions.ids.add(mention.id if fate is Fate.COUNTS else "")
         mentions.payload.append(encode(mention))
+        mentions.blob.append(row)
         mentions.fate.append(fate)
         mentions.position.append(position)
-        mentions.batch.append(batch)
+        mentions.batch.append(self.batches.add(mention.batch))
         mentions.clock.append(mention.clock)
         mentions.highest_clock.append(max(mention.clock, mentions.highest_clock[row - 1] if row else 0))
         mentions.moment.append(mention.moment)
@@ -211,13 +212,59 @@ class Ledger(Saved):
         """Two writers recorded the same saying. Every device must settle on the same record: the earlier."""
         mentions = self.mentions
         mentions.sibling[row] = known
-        if mentions.clock[row] < mentions.clock[known]:
-            for column in (mentions.position, mentions.batch, mentions.clock):
-                column[[row, known]] = column[[known, row]]
-            self._decoded.pop(known, None)
-            self._sayings.pop(atom := mentions.atom.values.item(known), None)
-            self._set_latest(atom, int(self.sayings(atom)[-1]))
-            self.touched.add(atom)
+        if mentions.clock[row] < mentions.clock[known] and self._are_alike(row, known):
+            self._renew(self._exchange(known, row))
+
+    def _are_alike(self, one: int, other: int) -> bool:
+        """Return whether two records of a saying can take each other's place, as all do whose id is a digest."""
+        first, second = (
+            (each.atom, each.session, each.mends, each.derived) for each in map(self.mention, (one, other))
+        )
+        return first == second
+
+    def _exchange(self, row: int, copy: int) -> list[int]:
+        """Swap the records of a mention and its copy, keeping the saying's place. Return the sessions to renew."""
+        mentions, atoms, old, new = self.mentions, self.atoms, self.mention(row), self.mention(copy)
+        for column in mentions.of_the_record:
+            column[[row, copy]] = column[[copy, row]]
+        self._decoded[row], self._decoded[copy] = new, old
+        if (old.about, old.tags, old.expires) != (new.about, new.tags, new.expires):
+            self._unlabel(np.array([row]))
+            self._label(row, new)
+        atom, session = mentions.atom.values.item(row), mentions.session.values.item(row)
+        was_latest = atoms.latest.values.item(atom)
+        self._sayings.pop(atom, None)
+        self._set_latest(atom, latest := int(self.sayings(atom)[-1]))
+        self.touched.add(atom)
+        self.redated.add(atom)
+        was_last = session != NONE and max(old.clock, new.clock) >= self.sessions.last_clock[session]
+        is_stale = was_last or latest != was_latest or session in mentions.session[mentions.mending[:, 0]]
+        return [session, mentions.session.values.item(latest)] if is_stale else []
+
+    def _renew(self, sessions: ArrayLike) -> None:
+        self.sessions.renew(self.atoms, self.mentions, np.array(sessions, int), self.mention)
+
+    def _label(self, row: int, mention: Mention) -> None:
+        mentions = self.mentions
+        mentions.about[row] = self.abouts.add(mention.about and key_of(mention.about))
+        if mention.expires is not None:
+            mentions.expires[row] = mention.expires
+        for tag in mention.tags:
+            mentions.tagged.append((row, self.tags.add(fold(tag))))
+
+    def _unlabel(self, rows: Rows) -> None:
+        """Take the keys, tags and expiry off some mentions that count, and touch the atoms that theirs replaced."""
+        mentions, keyed = self.mentions, rows[self.mentions.about[rows] != NONE]
+        abouts, atoms = mentions.about[keyed], mentions.atom[keyed].tolist()
+        self.touched.update(np.flatnonzero(np.isin(self.atoms.successor.values, mentions.atom[rows] + 1)).tolist())
+        # The other atoms of its key may have looked through a retracted one to its successor.
+        seen_through = abouts[[self.atoms.ids[atom] in self.marks.retractions for atom in atoms]]
+        self.touched.update(mentions.atom[np.isin(mentions.about.values, seen_through)].tolist())
+        mentions.about[rows], mentions.expires[rows] = NONE, math.inf
+        self.abouts.remove_unused(abouts, mentions.about.values)
+        untagged = np.isin(mentions.tagged[:, 0], rows)
+        self.tags.remove_unused(mentions.tagged[untagged, 1], mentions.tagged[~untagged, 1])
+        mentions.tagged.replace(mentions.tagged[~untagged])
 
     def _count(self, row: int, mention: Mention) -> None:
         mentions, atoms = self.mentions, self.atoms
@@ -225,11 +272,7 @@ class Ledger(Saved):
         atom = self._add_atom(mention.atom, row) if known is None else known
         mentions.atom[row], mentions.sibling[row], atoms.last[atom] = atom, atoms.last[atom], row
         mentions.session[row] = session = self.sessions.hear(mention)
-        mentions.about[row] = self.abouts.add(mention.about and key_of(mention.about))
-        if mention.expires is not None:
-            mentions.expires[row] = mention.expires
-        for tag in mention.tags:
-            mentions.tagged.append((row, self.tags.add(fold(tag))))
+        self._label(row, mention)
         earlier = self._sayings.pop(atom, None)
         if known is None or mention.order > self.latest(atom).order:
             self._set_latest(atom, row)
@@ -238,9 +281,10 @@ class Ledger(Saved):
         self._join_mention(row)
         if known is not None or mention.about or atom in self.judged:
             self.touched.add(atom)
-        if mention.mends and (mended := self.find_mention(mention.mends)) is not None:
-            mentions.mending.append((row, mended))
-            self.sessions.renew(atoms, mentions, np.array([session]), self.mention)
+        if mention.mends:
+            mended = self.find_mention(mention.mends)
+            mentions.mending.append((row, NONE if mended is None else mended))
+            self._renew([session])
         elif session != NONE and mention.atom.kind is Kind.EPISODE:
             self.sessions.follow(atoms, session, atom, row)
 
@@ -264,39 +308,55 @@ class Ledger(Saved):
         atoms.latest[atom], atoms.session[atom] = row, mentions.session[row]
         atoms.moment[atom], atoms.offset[atom] = mentions.moment[row], mentions.offset[row]
 
-    def _remove(self, rows: Rows, marks: Mask, fate: Fate) -> Removal:
+    def _hand_over(self, taken: Mask) -> Rows:
+        """Put in place of each mention that is taken its earliest copy that is not. Return the rows that are to go."""
+        mentions = self.mentions
+        taken = taken & (mentions.fate.values != Fate.GONE)
+        copies = np.flatnonzero((mentions.fate.values == Fate.COPY) & ~taken)
+        copies, sessions = copies[taken[mentions.sibling[copies]]], []
+        for copy in copies[mentions.clock[copies].argsort(kind="stable")].tolist():
+            if taken[row := mentions.sibling.values.item(copy)] and self._are_alike(row, copy):
+                sessions += self._exchange(row, copy)
+                taken[row], taken[copy] = False, True
+        self._renew(sessions)
+        return np.flatnonzero(taken)
+
+    def _blank(self, rows: Rows) -> None:
+        mentions = self.mentions
+        for blob in mentions.blob[rows].tolist():
+            mentions.payload.blank(blob)
+        mentions.fate[rows], mentions.batch[rows] = Fate.GONE, NONE
+        mentions.moment[rows] = mentions.offset[rows] = 0
+
+    def _remove(self, rows: Rows, marks: Mask, fate: Fate) -> Rows:
         self.version += 1
         mentions, atoms = self.mentions, self.atoms
         counted = rows[mentions.atom[rows] != NONE]
-        affected = np.unique(mentions.atom[counted])
-        sessions, abouts = mentions.session[counted], mentions.about[counted]
+        affected, sessions = np.unique(mentions.atom[counted]), mentions.session[counted]
+        self._unlabel(counted)
         rejoined = {row for each in self.marks.remove(marks, erased=fate is Fate.GONE) for row in self._borne_on(each)}
         for atom in self.judged.keys() & affected.tolist():
             rejoined.update(row for each in self.judged[atom] for row in self._borne_on(each.judgement))
         self.touched |= rejoined
-        self.touched.update(np.flatnonzero(np.isin(atoms.successor.values, affected + 1)).tolist())
 
-        mentions.fate[rows], mentions.expires[rows] = fate, math.inf
-        for column in (mentions.atom, mentions.sibling, mentions.session, mentions.about):
+        mentions.fate[rows] = fate
+        for column in (mentions.atom, mentions.sibling, mentions.session):
             column[rows] = NONE
         self._decoded.clear()
         self._sayings.clear()
-        self.abouts.remove_unused(abouts, mentions.about.values)
-        untagged = np.isin(mentions.tagged[:, 0], rows)
-        self.tags.remove_unused(mentions.tagged[untagged, 1], mentions.tagged[~untagged, 1])
-        mentions.tagged.replace(mentions.tagged[~untagged])
         mentions.mending.replace(mentions.mending[~np.isin(mentions.mending[:, 0], rows)])
+        mentions.mending[np.isin(mentions.mending[:, 1], rows), 1] = NONE
 
         changed = self._relink(affected)
-        gone = np.setdiff1d(affected, changed)
+        gone: Rows = np.setdiff1d(affected, changed)
         self._remove_atoms(gone)
-        self.sessions.renew(atoms, mentions, np.concatenate([sessions, atoms.session[changed]]), self.mention)
+        self._renew(np.concatenate([sessions, atoms.session[changed]]))
         for atom in rejoined:
             self.judged.pop(atom, None)
             for row in self.sayings(atom).tolist():
                 self._join_mention(row)
         self._count_copies(counted)
-        return Removal(gone, changed)
+        return gone
 
     def _relink(self, affected: Rows) -> Rows:
         """Join up the mentions that some atoms have left, and return the atoms that have any."""
@@ -311,26 +371,28 @@ class Ledger(Saved):
         for atom in changed.tolist():
             self._set_latest(atom, int(self.sayings(atom)[-1]))
         self.touched.update(changed.tolist())
+        self.redated.update(changed.tolist())
         return changed
 
     def _remove_atoms(self, rows: Rows) -> None:
         atoms, speakers = self.atoms, self.atoms.speaker[rows]
         if len(rows):
             atoms.ids.blank(rows)
-        atoms.kind[rows], atoms.successor[rows] = NO_KIND, 0
+        atoms.kind[rows] = NO_KIND
+        for column in (atoms.moment, atoms.offset, atoms.place_time, atoms.successor, atoms.replaced_from):
+            column[rows] = 0
         for column in (atoms.speaker, atoms.latest, atoms.session, atoms.before, atoms.after):
             column[rows] = NONE
         self.speakers.remove_unused(speakers, atoms.speaker.values)
 
     def _count_copies(self, removed: Rows) -> None:
-        """Let the copies of removed mentions take over, where they have not gone too."""
+        """Add afresh the records that had the id of a removed mention, and were not alike enough to take its place."""
         mentions = self.mentions
         copies = np.flatnonzero(mentions.fate.values == Fate.COPY)
         for row in copies[np.isin(mentions.sibling[copies], removed)].tolist():
-            mention, position, batch = self.mention(row), mentions.position[row], mentions.batch[row]
-            mentions.fate[row] = Fate.GONE
-            mentions.payload.blank(row)
-            self._add_record(position, batch, mention, counts=True)
+            mention = self.mention(row)
+            self._blank(np.array([row]))
+            self._add_record(mentions.position.values.item(row), mention, counts=True)
 
 
 def key_of(about: str) -> str:

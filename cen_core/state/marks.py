@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cen_core.domain.arrays import Mask
+from cen_core.domain.arrays import NONE, Mask
 from cen_core.domain.records import (
     Judgement,
     Link,
@@ -65,6 +65,7 @@ class Marks(Saved):
         self._counts[which] = False
         for row in np.flatnonzero(which).tolist() if erased else ():
             self._payload.blank(row)
+            self.batch[row] = NONE
         return removed
 
     def naming(self, name: str) -> Iterator[tuple[int, Record]]:

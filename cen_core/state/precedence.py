@@ -168,7 +168,7 @@ class Precedence:
 
     def _offset(self, judged: Judged, offsets: Rows) -> int:
         """A judgement's day is that of its newer mention. Only a limit that is a day asks for it."""
-        new = None if self.limit.wall is None else self.ledger.mentions.ids.find(judged.judgement.new)
+        new = None if self.limit.wall is None else self.ledger.find_mention(judged.judgement.new)
         return int(offsets.item(judged.mention if new is None else new))
 
     def _compared(self, row: int) -> dict[int, list[Judgement]]:

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from cen_core.domain.arrays import Rows
 from cen_core.domain.records import Record, Undo
 from cen_core.state.index import Index
-from cen_core.state.ledger import Ledger, Removal
+from cen_core.state.ledger import Ledger
 from cen_core.storage.seam import Epoch
 
 _MEMO_ENTRIES = 4096
@@ -49,8 +50,8 @@ class State:
             del self._memos[name]
         return self._memos[name]
 
-    def _remove(self, removal: Removal) -> None:
-        self.index.remove(removal)
+    def _remove(self, atoms: Rows) -> None:
+        self.index.remove(atoms)
         self.index.extend()
-        self.unsaved += len(removal.gone)
+        self.unsaved += len(atoms)
         self._memos.clear()

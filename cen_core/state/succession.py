@@ -4,6 +4,7 @@
 earlier versions aside at once, and gets from any of them to the current one. A change costs only its neighbours.
 """
 
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from cen_core.domain.arrays import Mask, Rows
 from cen_core.domain.clock import Bound
 from cen_core.domain.records import Relation
 from cen_core.state.ledger import Ledger
-from cen_core.state.precedence import TIMELESS, Precedence
+from cen_core.state.precedence import TIMELESS, Place, Precedence
 
 
 def refresh(ledger: Ledger) -> None:
@@ -20,12 +21,18 @@ def refresh(ledger: Ledger) -> None:
     atoms, order = ledger.atoms, Precedence(ledger, TIMELESS)
     touched, ledger.touched = ledger.touched, set()
     places = {row: place for row in touched if (place := order.place(row))}
+    # Others may have looked through a retracted atom where it was before.
+    former = {
+        row: (atoms.place_time[row], atoms.place_clock[row], "")
+        for row in places
+        if atoms.ids[row] in ledger.marks.retractions
+    }
     for row, (time, clock, _) in places.items():
         atoms.place_time[row], atoms.place_clock[row] = time, clock
     done: set[int] = set()
     sources = set(places)
     while sources:
-        stale = (sources | _depending(order, sources)) - done
+        stale = (sources | _depending(order, sources, former)) - done
         for row in stale:
             _renew(order, row)
         done |= stale
@@ -52,12 +59,13 @@ def last_successor(ledger: Ledger, row: int, limit: Bound) -> int:
     return path[int(are_replaced(ledger, np.array(path), limit).argmin())] if len(path) > 1 else row
 
 
-def _depending(order: Precedence, rows: set[int]) -> set[int]:
+def _depending(order: Precedence, rows: set[int], former: Mapping[int, Place]) -> set[int]:
     """Return the atoms whose first successor one of these may be, or have been."""
     atoms, found = order.ledger.atoms, {other for row in rows for other in order.compared(row)}
-    earliest: dict[int, tuple[float, int, str]] = {}
+    earliest: dict[int, Place] = {}
     for row in rows:
         if place := order.place(row):
+            place = min(place, former.get(row, place))
             earliest |= {key: min(earliest.get(key, place), place) for key in order.keys(row)}
     for key, (time, clock, _) in earliest.items():
         versions = order.versions(key)

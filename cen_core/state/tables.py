@@ -61,6 +61,8 @@ class Mentions(Saved):
     def __init__(self) -> None:
         self.ids = Ids(24)
         self.payload = Blobs()
+        self.blob = Column(np.int32)
+        """Where in `payload` its record is: in the same row, unless it has changed places with a copy's."""
         self.fate = Column(np.uint8)
         self.position = Column(np.uint32)
         self.batch = Column(np.int32)
@@ -82,9 +84,14 @@ class Mentions(Saved):
         self.tagged = Column(np.int32, 2)
         """(mention, tag) pairs."""
         self.mending = Column(np.int32, 2)
-        """(mention, the mention whose wording it mends) pairs."""
+        """(mention, the mention whose wording it mends, or `NONE` if that was not there or has gone) pairs."""
         self.pin_copies = Column(np.int32)
         """The self memories that the page wrote in format 1, which pinned by copying."""
+
+    @property
+    def of_the_record(self) -> tuple[Column, ...]:
+        """The columns that two records of one saying may differ in, labels aside."""
+        return self.blob, self.position, self.batch, self.clock, self.moment, self.offset, self.origin
 
     def __len__(self) -> int:
         """Return the number of rows, whether or not they count."""
