@@ -5,7 +5,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from zoneinfo import ZoneInfo
 
 from cen_core.domain.atom import Mention
@@ -155,7 +155,8 @@ class Replica:
             succession.refresh(state.ledger)
             if more and time.monotonic() > due:
                 due = math.inf
-                await snapshot.save(seam, state, nullcontext())
+                with suppress(StorageError):  # A full disk must not stop the reading.
+                    await snapshot.save(seam, state, nullcontext())
 
     async def _start(self, seam: Seam) -> None:
         """Begin on the vault that is in the slot now: from its snapshot, or else from nothing."""

@@ -35,7 +35,7 @@ class Erasure:
     async def plan(self, view: View, end: int | None) -> Step:
         """Return what is left to do, of the mentions up to position `end` or of all."""
         doomed = {each.position: each.mention for each in await self._find(view) if end is None or each.position <= end}
-        while derived := await _derived(view, doomed):
+        while derived := await _derived(view, doomed, self._gone):
             doomed |= derived
         mentions, atoms = {each.id for each in doomed.values()}, {each.atom.id: None for each in doomed.values()}
         self.atoms |= {atom: None for atom in atoms if view.find(atom) is not None}
@@ -60,18 +60,21 @@ class Erasure:
         return Step(sorted(positions), sorted(self._gone), records)
 
 
-async def _derived(view: View, doomed: dict[int, Mention]) -> dict[int, Mention]:
-    """Return the further mentions that were made from these."""
-    if not doomed or not (candidates := [each for each in view.catalogue.derived() if each.position not in doomed]):
+async def _derived(view: View, doomed: dict[int, Mention], gone: Collection[str]) -> dict[int, Mention]:
+    """Return the further mentions that were made from these, or from the atoms that an earlier pass took."""
+    if not (doomed or gone):
+        return {}
+    if not (candidates := [each for each in view.catalogue.derived() if each.position not in doomed]):
         return {}
     mentions, made = {each.id for each in doomed.values()}, set[str]()
-    async for atom in paced({each.atom.id for each in doomed.values()}):
+    async for atom in paced({*gone, *(each.atom.id for each in doomed.values())}):
         links = (record for _, record in view.catalogue.naming(atom) if isinstance(record, Link))
         made.update(link.source for link in links if link.relation in PROVENANCE and link.target == atom)
     return {
         position: mention
         for position, mention in candidates
-        if mention.atom.id in made or (mention.derived and mention.derived.mention in mentions)
+        if mention.atom.id in made
+        or ((source := mention.derived and mention.derived.mention) and (source in mentions or view.was_erased(source)))
     }
 
 

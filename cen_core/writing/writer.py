@@ -78,12 +78,15 @@ class Writer:
         It waits for no other process. What one of them wrote just before is found in a second pass.
         """
         async with self._deciding:
-            end = None
-            while (step := await erasure.plan(await self.view(), end)).positions:
-                seam, epoch = await self._replica.created(), self._replica.state.epoch
-                if await seam.erase(step.positions, step.atoms, self._dated(step.records), epoch):
+            replica, end = self._replica, None
+            while True:
+                # The epoch is that of the plan: its positions mean other records in a vault that has taken the slot.
+                view, epoch = await self.view(), replica.state.epoch
+                if not (step := await erasure.plan(view, end)).positions:
+                    break
+                if await (await replica.created()).erase(step.positions, step.atoms, self._dated(step.records), epoch):
                     await self.view()
-                    end = end or self._replica.state.position
+                    end = end or replica.state.position
         await self._replica.scrub()
 
     def lease(self) -> AbstractAsyncContextManager[bool]:
@@ -118,16 +121,11 @@ class Writer:
         seam, replica = await self._replica.created(), self._replica
         if not replica.state.epoch.vault:
             await self.view()
-        new = {each.atom.id for each in records if isinstance(each, Mention)}
         for attempt in itertools.count():
             view, epoch = View(replica.state), replica.state.epoch
             # Two servers that get one request twice must not both write it. A copy does no harm, so it ends there.
             seen = replica.state.position if said and attempt < _ATTEMPTS else None
-            kept = [
-                replace(each, batch=batch) if batch else each
-                async for each in paced(records)
-                if _stands(view, each, new)
-            ]
+            kept = [replace(each, batch=batch) if batch else each for each in await _standing(view, records)]
             is_done = await seam.append(self._dated(kept), epoch, seen)
             await self.view()
             if is_done:
@@ -140,12 +138,24 @@ class Writer:
         return [each if each.clock or each.written else replace(each, written=now) for each in records]
 
 
-def _stands(view: View, record: Record, new: Collection[str]) -> bool:
-    """Return whether a record is still new, and all that it speaks of still there."""
-    if isinstance(record, Mention):
-        source = None if record.clock or record.written or not record.derived else record.derived.mention
-        is_new = not view.was_erased(record.id) and view.mention(record.id) is None
-        return is_new and (source is None or view.mention(source) is not None)
+async def _standing(view: View, records: Sequence[Record]) -> list[Record]:
+    """Return the records that are still new, and of which all that they speak of is still there."""
+    mentions = [each async for each in paced(records) if isinstance(each, Mention) and _is_new(view, each)]
+    ids, atoms = {each.id for each in mentions}, {each.atom.id for each in mentions}
+    return [
+        each
+        async for each in paced(records)
+        if (each.id in ids if isinstance(each, Mention) else _has_its_atoms(view, each, atoms))
+    ]
+
+
+def _is_new(view: View, mention: Mention) -> bool:
+    source = None if mention.clock or mention.written or not mention.derived else mention.derived.mention
+    is_new = not view.was_erased(mention.id) and view.mention(mention.id) is None
+    return is_new and (source is None or view.mention(source) is not None)
+
+
+def _has_its_atoms(view: View, record: Record, new: Collection[str]) -> bool:
     if record.clock or record.written:  # It is restored from an export, where it may come before what it names.
         return True
     named = atoms_named(record)

@@ -98,13 +98,14 @@ class Site:
             with closing(sqlite3.connect(vault_path(self.home, name))) as connection:
                 connection.executescript(script)
 
-    def reveals(self, secret: str | bytes) -> bool:
-        """Return whether the bytes are in any file, or in a dump of the database, which spells them in hex."""
-        raw = secret.encode() if isinstance(secret, str) else secret
+    def contents(self) -> bytes:
+        """Return every file, and a dump of the database, which spells bytes in hex."""
         stored = [path.read_bytes() for path in self.home.rglob("*") if path.is_file() and "-shm" not in path.name]
-        if self.server:
-            stored.append(self.server.dump())
-        return any(raw in content or raw.hex().encode() in content for content in stored)
+        return b"\n".join([*stored, self.server.dump() if self.server else b""])
+
+    def reveals(self, secret: str | bytes) -> bool:
+        raw, contents = secret.encode() if isinstance(secret, str) else secret, self.contents()
+        return raw in contents or raw.hex().encode() in contents
 
     async def close(self):
         for close in reversed(self._closers):
