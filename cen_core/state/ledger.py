@@ -235,8 +235,10 @@ class Ledger(Saved):
         was_latest = atoms.latest.values.item(atom)
         self._sayings.pop(atom, None)
         self._set_latest(atom, latest := int(self.sayings(atom)[-1]))
-        self.touched.add(atom)
-        self.redated.add(atom)
+        if old.about or new.about or atom in self.judged or atoms.first[atom] != atoms.last[atom]:
+            self.touched.add(atom)
+        if (old.time, old.offset, old.zone) != (new.time, new.offset, new.zone) or new.time is None:
+            self.redated.add(atom)
         was_last = session != NONE and max(old.clock, new.clock) >= self.sessions.last_clock[session]
         is_stale = was_last or latest != was_latest or session in mentions.session[mentions.mending[:, 0]]
         return [session, mentions.session.values.item(latest)] if is_stale else []
