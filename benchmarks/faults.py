@@ -379,7 +379,8 @@ async def dead_worker(home: Path, chance: random.Random) -> Counter:
         asyncio.get_running_loop().call_later(chance.uniform(0, 0.3), os.kill, worker, signal.SIGTERM)
         async with asyncio.timeout(300):
             is_degraded = False
-            while not found["degraded replies"] or is_degraded:
+            # A worker that dies between two jobs is replaced with no degraded reply.
+            while is_degraded or (address := Rendezvous(settings).read()) is None or address.pid == worker:
                 await vault.store(text := f"Parcel {len(kept)} has arrived")
                 kept.append(text)
                 reply = await vault.retrieve(text)
