@@ -55,6 +55,7 @@ class Caller:
         self._task: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
+        await self._call(next(self._numbers))  # A process's first call pays for what it loads on demand.
         self._spans, self._task = [], asyncio.create_task(self._run())
 
     async def stop(self) -> list[Span]:
