@@ -22,6 +22,9 @@ class Saved:
                 yield from part.walk(f"{name}.{attribute}")
         yield name, self
 
+    def merge(self) -> None:
+        """Sort what is recent in among the rest. That shifts the parts, so a snapshot asks for it only at its start."""
+
     def pack(self) -> None:
         """Before a snapshot, put into the parts whatever is kept outside them."""
 
@@ -216,17 +219,20 @@ class Ids(Saved):
         self._recent[key] = row = len(self._ids)
         self._ids.append(key)
         if row - len(self._order) > 50_000:
-            self.pack()
+            self.merge()
         return row
 
     def blank(self, rows: Rows) -> None:
-        self.pack()
+        self.merge()
         self._ids[rows] = b""
         order = self._order.values
         blanked = np.isin(order, rows)
         self._order.replace(np.concatenate([order[blanked], order[~blanked]]))
 
-    def pack(self) -> None:
+    def unpack(self) -> None:
+        self.merge()
+
+    def merge(self) -> None:
         if (known := len(self._order)) < len(self._ids):
             recent = known + self._ids[known:].argsort(kind="stable")
             places = self._ids[:known].searchsorted(self._ids[recent], "right", self._order.values)

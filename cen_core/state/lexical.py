@@ -53,6 +53,8 @@ class _Lists(Saved):
         self._packed = Column(np.int32)
         self._tail: defaultdict[int, array[int]] = defaultdict(partial(array, "i"))
         self._tail_size = 0
+        self._saved_tail = Column(np.int32, 2)
+        """The tail as (term, value) pairs, for a snapshot."""
 
     def __getitem__(self, number: int | None) -> Array:
         starts, found = self._starts.values, self._packed.values
@@ -67,11 +69,11 @@ class _Lists(Saved):
             self._tail[number].append(value)
         self._tail_size += len(values)
         if self._tail_size > min(max(_SHORTEST_TAIL, len(self._packed) // 8), _LONGEST_TAIL):
-            self.pack()
+            self.merge()
 
     def remove(self, is_gone: Callable[[Array], Mask]) -> tuple[Rows, Array]:
         """Take values out. Return the terms that have none left, and the first value of those that lost their first."""
-        self.pack()
+        self.merge()
         starts, gone = self._starts.values.astype(np.intp), np.flatnonzero(is_gone(self._packed.values))
         beheaded = np.flatnonzero(np.isin(starts[:-1], gone) & (starts[1:] > starts[:-1]))
         starts -= gone.searchsorted(starts)
@@ -80,19 +82,31 @@ class _Lists(Saved):
         is_empty = starts[beheaded + 1] == starts[beheaded]
         return beheaded[is_empty], self._packed[starts[beheaded[~is_empty]]]
 
+    def merge(self) -> None:
+        self._insert(self._tail_pairs())
+        self._tail.clear()
+        self._tail_size = 0
+
     def pack(self) -> None:
-        if not self._tail:
+        self._saved_tail.replace(self._tail_pairs())
+
+    def unpack(self) -> None:
+        self._insert(self._saved_tail.values)
+
+    def _tail_pairs(self) -> Array:
+        numbers = np.array(list(self._tail), np.int32).repeat([len(each) for each in self._tail.values()])
+        return np.column_stack([numbers, np.frombuffer(b"".join(self._tail.values()), np.int32)])
+
+    def _insert(self, pairs: Array) -> None:
+        if not len(pairs):
             return
-        numbers = np.repeat(list(self._tail), [len(each) for each in self._tail.values()])
-        starts = np.pad(self._starts.values, (0, max(0, max(self._tail) + 2 - len(self._starts))), mode="edge")
+        numbers, values = pairs.T
+        starts = np.pad(self._starts.values, (0, max(0, numbers.max() + 2 - len(self._starts))), mode="edge")
         order = numbers.argsort(kind="stable")
-        values = np.frombuffer(b"".join(self._tail.values()), np.int32)
         self._packed.replace(np.insert(self._packed.values, starts[numbers[order] + 1].astype(int), values[order]))
         added = np.bincount(numbers + 1, minlength=len(starts))
         starts += added.cumsum(dtype=starts.dtype)
         self._starts.replace(starts)
-        self._tail.clear()
-        self._tail_size = 0
 
 
 class Bm25(Saved):

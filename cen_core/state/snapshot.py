@@ -23,7 +23,7 @@ from cen_core.storage.seam import SNAPSHOT, Seam
 
 HEADER = "header"
 
-_LAYOUT = 3
+_LAYOUT = 4
 """Raise it with any change to what an index holds, terms and time phrases included."""
 _CHUNK = 256 << 10
 _CHUNKS_AT_ONCE = 32
@@ -43,6 +43,8 @@ async def save(seam: Seam, state: State, still: AbstractAsyncContextManager[Any]
     The state may change while the chunks are written. Only then is it held `still`, for the few that have changed.
     """
     is_stored, written = await seam.holder(SNAPSHOT), set[str]()
+    async for _, part in paced(list(state.index.walk("index"))):
+        part.merge()
     began = state.ledger.version, state.unsaved
     header = await _write_chunks(seam, state, is_stored, written)
     async with still:

@@ -6,7 +6,7 @@ review here has a horizon past all clocks: one that was turned down for its hori
 
 import random
 import zlib
-from contextlib import nullcontext
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC
 
@@ -366,3 +366,25 @@ async def test_the_comparison_notices_a_removal_that_leaves_its_words_in_the_ind
     story = await told(ONCE_FAILING[0])
     with pytest.raises((AssertionError, KeyError)):
         assert_equals_a_rebuild(story)
+
+
+async def test_a_record_that_comes_during_a_save_is_saved_without_shifting_the_index():
+    state, shelf = built({1: saying("first", 9, 0)}), Shelf()
+
+    @asynccontextmanager
+    async def overtaken():
+        state.apply(2, saying("second", 1, 1))
+        embed(state)
+        yield
+
+    def sorted_parts():
+        leaves = snapshot._leaves(state).items()
+        return {name: bytes(leaf.raw()) for name, leaf in leaves if name.endswith(("_postings._packed", "._order"))}
+
+    assert await snapshot.save(shelf, state, nullcontext())
+    earlier = sorted_parts()
+    assert await snapshot.save(shelf, state, overtaken())
+    assert len(earlier) == 3
+    assert sorted_parts() == earlier
+    assert await snapshot.load(shelf, loaded := State(UTC))
+    assert described(loaded, novelty=True) == described(state, novelty=True)
