@@ -77,7 +77,9 @@ async def clear_traces(vault: OpenVault) -> float | None:
     """Finish an erasure that was cut off and, once the vault is idle, rewrite a large file after one."""
     if (wait := vault.replica.erasure_seen + _ERASERS_TIME - time.monotonic()) > 0:
         return wait
-    wait = _until_idle(vault)
+    if not (wait := _until_idle(vault)):  # A rewrite holds up the writes of every process, so theirs count too.
+        await vault.replica.view()
+        wait = max(0, vault.replica.record_seen + vault.writer.settings.idle_after - time.monotonic())
     await vault.replica.scrub(thorough=not wait)
     return wait or None
 

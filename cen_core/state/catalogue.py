@@ -44,6 +44,12 @@ class Catalogue:
             each for each in self._logged(np.union1d(unnamed, named).astype(int)) if each.mention.id in self.tombstones
         ]
 
+    def undone(self) -> Iterator[Mention]:
+        """Yield the mentions that no longer count and whose text the log still holds, the latest first."""
+        for row in np.flatnonzero(self._mentions.fate.values == Fate.VOID)[::-1].tolist():
+            if self._mentions.fate[row] == Fate.VOID:  # It may have been erased since.
+                yield self._ledger.mention(row)
+
     def derived(self) -> list[Logged]:
         return self._logged(np.flatnonzero(self._mentions.derived.values))
 

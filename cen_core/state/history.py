@@ -152,6 +152,10 @@ class History:
         mentions = np.isin(self._mentions.batch.values, numbers) & self._counting()
         return int(mentions.sum()), int((np.isin(marks.batch.values, numbers) & marks.counted()).sum())
 
+    def is_undone(self, name: str) -> bool:
+        """Return whether an undo names this batch or mention, which then never counts again."""
+        return self._ledger.undone.find(name) is not None
+
     @property
     def undos(self) -> int:
         return len(self._ledger.undone)

@@ -39,6 +39,8 @@ class Replica:
         self.activity = Activity()
         self.erasure_seen = -math.inf
         """When it last followed an erasure."""
+        self.record_seen = -math.inf
+        """When it last read a new record, whichever process wrote that."""
         self._cleared: dict[bool, Epoch] = {}
         """Up to which erasure `scrub` is known to be done, thoroughly and not."""
         self._backend, self._save_after = backend, save_after
@@ -153,6 +155,8 @@ class Replica:
             async for position, _, record in paced(records):
                 state.apply(position, record)
             succession.refresh(state.ledger)
+            if records:
+                self.record_seen = time.monotonic()
             if more and time.monotonic() > due:
                 due = math.inf
                 with suppress(StorageError):  # A full disk must not stop the reading.

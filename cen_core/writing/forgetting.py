@@ -46,12 +46,14 @@ async def restore(writer: Writer, ids: Sequence[str]) -> Forgotten:
 
 
 async def erase(writer: Writer, ids: Sequence[str], *, protect: bool) -> Forgotten:
-    """Drop these atoms' texts, under any kind or speaker, and all that derives from them.
+    """Drop these atoms' texts, under any kind or speaker, and all that derives from them. An undone atom is found too.
 
     With `protect`, raise InputError if one is a self memory, a rule or pinned.
     """
     view = await writer.view()
-    texts = {view.atom(view.require(each, "ids")).content for each in ids}
+    named = {each.strip().lower(): each for each in ids}
+    undone = await _undone_texts(view, {atom for atom in named if view.find(atom) is None})
+    texts = {undone.get(atom) or view.atom(view.require(given, "ids")).content for atom, given in named.items()}
 
     async def find(view: View) -> list[Logged]:
         found = [each async for text in paced(texts) for each in view.catalogue.saying(text)]
@@ -66,7 +68,18 @@ async def erase(writer: Writer, ids: Sequence[str], *, protect: bool) -> Forgott
     await writer.erase(erasure := Erasure(find))
     notes = ["backups and exports that were made before still hold it"]
     holding = await _holding(await writer.view(), texts)
-    return Forgotten(erased=list(erasure.atoms), still_mentioned_in=holding, notes=notes)
+    return Forgotten(erased=list({**erasure.atoms, **undone}), still_mentioned_in=holding, notes=notes)
+
+
+async def _undone_texts(view: View, atoms: Collection[str]) -> dict[str, str]:
+    """Return the text of each of these atoms that an undo has left in the log."""
+    found: dict[str, str] = {}
+    async for mention in paced(view.catalogue.undone() if atoms else ()):
+        if mention.atom.id in atoms:
+            found[mention.atom.id] = mention.atom.content
+        if len(found) == len(atoms):
+            break
+    return found
 
 
 async def _current(view: View, atoms: Collection[str]) -> list[str]:

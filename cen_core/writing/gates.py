@@ -116,7 +116,8 @@ def report(view: View, decided: Plan) -> Stored:
     """Return the reply to a store that has been committed."""
     if decided.refusal:
         return decided.refusal
-    row = view.require(decided.mention.atom.id, "content")
+    if (row := view.find(decided.mention.atom.id)) is None:
+        return _refusal(decided.mention, ["not stored: another call erased it meanwhile"])
     found, conflicts = assess(view, row), still_served(view, row)
     if conflicts:
         found.reasons.append("to settle a conflict, call causal_learn with the relation `replaces` or `coexists`")
@@ -177,7 +178,8 @@ def _objections(
         for finding in findings
         if (protection := policy.objection(finding, strict=strict))
         and finding.clash
-        and view.status(view.require(finding.other.mention.atom.id, "content")).current
+        and (other := view.find(finding.other.mention.atom.id)) is not None
+        and view.status(other).current
     }
     for row in rivals:
         pinned = view.latest(row)
@@ -201,7 +203,11 @@ def _refuse_for(mention: Mention, objections: list[_Objection]) -> Plan:
 def _refuse(
     mention: Mention, reasons: list[str], reflection: Reflection | None = None, conflicts: Sequence[Conflict] = ()
 ) -> Plan:
-    refusal = Stored(
+    return Plan(mention, [reflection] if reflection else [], refusal=_refusal(mention, reasons, conflicts))
+
+
+def _refusal(mention: Mention, reasons: list[str], conflicts: Sequence[Conflict] = ()) -> Stored:
+    return Stored(
         status="refused",
         id=mention.atom.id,
         verdict=Verdict.ERROR,
@@ -209,4 +215,3 @@ def _refuse(
         reasons=reasons,
         conflicts=list(conflicts),
     )
-    return Plan(mention, [reflection] if reflection else [], refusal=refusal)

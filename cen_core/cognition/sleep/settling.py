@@ -83,9 +83,10 @@ def records(view: View, settings: Settings, cluster: Cluster, claims: dict[Sente
         start = max(said.atom.content.find(central.text), 0)
         derived = Derivation(Origin.SLEEP.value, said.id, start, start + len(central.text))
         unrecorded = replace(said, session=None, about=None, mends=None, clock=0, written=None)
-        made.append(
-            govern(replace(unrecorded, id=_saying(fact), atom=fact, origin=Origin.SLEEP, derived=derived), settings)
-        )
+        name = _saying(fact)
+        while view.history.is_undone(name):  # It went with an import, and has other sources now.
+            name = mention_id(fact, None, None, name)
+        made.append(govern(replace(unrecorded, id=name, atom=fact, origin=Origin.SLEEP, derived=derived), settings))
     for each in (each for each, known in settled.items() if known is None):
         claims[each], source = memory, view.id(each.row)
         if not view.graph.edge(memory, source, DERIVED_FROM):

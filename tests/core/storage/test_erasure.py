@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import math
 import zlib
 from concurrent.futures import Future
 from functools import partial
@@ -10,7 +11,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from cen_core import Engine, Settings, keeper
+from cen_core import Engine, InputError, Settings, keeper
 from cen_core.domain.atom import Atom, Derivation, Kind, Mention, Origin
 from cen_core.domain.records import DERIVED_FROM, Link, Retraction, encode
 from cen_core.domain.settings import Role
@@ -19,6 +20,7 @@ from cen_core.models.jobs import Answer
 from cen_core.models.space import PROBES
 from cen_core.state import replica, snapshot
 from cen_core.state.state import State
+from cen_core.state.vault_models import VaultModels
 from cen_core.storage import seam as seams
 from cen_core.storage import sqlite
 from cen_core.storage.log import Log
@@ -434,3 +436,62 @@ async def test_a_change_of_time_zone_rebuilds_nothing(place, applied):
         listed = await place.engine(timezone=zone).vault().retrieve(since="2026-03-01", until="2026-03-01")
         assert len(listed.results) == 1
     assert applied == []
+
+
+async def imported(engine, path, *texts):
+    """Import each text as a turn of a day of its own, and return their ids."""
+    rows = [f"{text},2026-03-{day:02},user,talk {day},episode" for day, text in enumerate(texts, 1)]
+    path.write_text("\n".join(["content,time,speaker,session,kind", *rows]))
+    await engine.vault().import_from(path)
+    return [Atom(Kind.EPISODE, "user", text).id for text in texts]
+
+
+@on_sqlite
+async def test_what_an_undo_took_out_is_erased_by_its_id(place, tmp_path):
+    vault = (engine := place.engine(judge="off")).vault()
+    first = await vault.store("The door code is red")
+    mended = await vault.correct(first.id, "The door code is quokkared")
+    await vault.forget([first.id], restore=True)
+    ids = [mended.id, *await imported(engine, tmp_path / "chat.csv", "My heron is called zebrafinch.")]
+    await vault.undo_import()
+    assert await place.traces(["quokkared", "zebrafinch"]) == ["quokkared", "zebrafinch"]
+    assert sorted((await vault.forget(ids, erase=True)).erased) == sorted(ids)
+    assert await place.traces(["quokkared", "zebrafinch", *ids]) == []
+    assert await found(engine, "door code") == ["The door code is red"]
+    with pytest.raises(InputError, match="no memory"):
+        await vault.forget(ids, erase=True)
+
+
+@on_sqlite
+async def test_an_undone_import_takes_its_quotes_along_and_a_new_import_settles_again(place, tmp_path):
+    vault = (engine := place.engine(judge="off")).vault()
+    runs = [f"I go running by the river every morning{end}" for end in (".", " too.", " now.")]
+    for _ in range(2):
+        await imported(engine, tmp_path / "chat.csv", *runs)
+        (settled,) = (await vault.sleep()).settled
+        assert (await vault.trace(settled.id)).content in runs
+        assert await vault.undo_import() == len(runs)
+        for each in (engine, place.engine()):
+            assert await found(each, "running by the river") == []
+
+
+@on_sqlite
+async def test_a_store_whose_text_is_erased_before_its_reply_says_so(place, monkeypatch):
+    first, second = place.engine(), place.engine()
+    before(monkeypatch, VaultModels, "keep", lambda: second.vault().forget([ID], erase=True))
+    stored = await first.vault().store(SECRET, speaker=LABELS["speaker"])
+    assert (stored.status, stored.reasons) == ("refused", ["not stored: another call erased it meanwhile"])
+
+
+@on_sqlite
+async def test_a_large_file_is_not_rewritten_while_another_process_writes(place):
+    first, second = await place.filled(), place.engine()
+    await first.vault().forget([ID], erase=True)
+    async with first.opened() as opened:
+        opened.replica.erasure_seen = opened.replica.record_seen = opened.writer.activity.last_call = -math.inf
+        await second.vault().store("The ferry leaves at dawn.")
+        assert await keeper.clear_traces(opened) > 0
+        assert (await opened.replica.seam.log.row()).rewritten == 0
+        opened.replica.record_seen = -math.inf
+        assert await keeper.clear_traces(opened) is None
+        assert (await opened.replica.seam.log.row()).rewritten == 1
