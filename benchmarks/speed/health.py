@@ -39,8 +39,8 @@ def _tool(name: str, tool: str, vault: str, **arguments: object) -> Call:
     return Call(name, "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
 
 
-def calls(size: int, latest: str) -> Iterator[Call]:
-    """Yield the calls in order, given the size of the large vault and the id of the latest version."""
+def calls(size: int, latest: str, messages: int) -> Iterator[Call]:
+    """Yield the calls in order, given the large vault's size, the latest version's id and the most messages to add."""
     yield _tool("first opening, no snapshot", "cen_memory_retrieve_v2", "large", query=synthetic.words("query", 8))
     longest = synthetic.prose("store", MAX_CONTENT)
     yield _tool("longest store", "memory_safe_store", "large", content=longest)
@@ -63,7 +63,7 @@ def calls(size: int, latest: str) -> Iterator[Call]:
     turns = [{"content": synthetic.prose(("turn", number), length)} for number in range(MAX_MESSAGES)]
     yield _tool("turns that fill the body", "laap_after_turn", "turns", messages=turns)
     yield Call("/add, one message", "/add", {"user_id": "one", "messages": [synthetic.prose("add", _ROOM)]})
-    count = _ROOM // (synthetic.CHARACTERS + len('{"content": ""}, '))
+    count = min(messages, _ROOM // (synthetic.CHARACTERS + len('{"content": ""}, ')))
     short = [{"content": synthetic.sentence(("add", number))} for number in range(count)]
     yield Call("/add, short messages", "/add", {"user_id": "many", "messages": short})
 
@@ -115,7 +115,7 @@ async def watch(client: httpx2.AsyncClient, call: Call) -> dict[str, float]:
 
 
 async def measure(
-    settings: Settings, size: int, versions: int, only: list[str], report: Callable[[str, dict], None]
+    settings: Settings, size: int, versions: int, messages: int, only: list[str], report: Callable[[str, dict], None]
 ) -> None:
     """Make the vaults, start a server, and report on each call, or on those with one of `only` in their name."""
     await synthetic.write_memories(Settings(home=settings.home, judge="off"), "large", size)
@@ -129,6 +129,6 @@ async def measure(
         started("serve", "--http", "--aml", **env) as (_, url),
         httpx2.AsyncClient(base_url=url, headers=headers, timeout=None, trust_env=False) as client,
     ):
-        for call in calls(size, fact.latest):
+        for call in calls(size, fact.latest, messages):
             if not only or any(part in call.name for part in only):
                 report(call.name, await watch(client, call))

@@ -46,7 +46,7 @@ async def record(writer: Writer, messages: Sequence[Message], session: str | Non
     async with writer.transaction() as writes:
         live, now = session or live_session(writes.view), now_in(writer.settings.timezone)
         drafts = [_draft(message, now, session if message.time else live) async for message in paced(messages)]
-        heard = [writes.record(draft) async for draft in paced(drafts)]
+        heard = [await writes.record(draft) async for draft in paced(drafts)]
         where = next(
             (draft.session for draft, each in zip(drafts, heard, strict=True) if each.atom and draft.session), None
         )

@@ -9,7 +9,7 @@ from typing import IO
 from cen_core.domain.atom import Atom, Kind, Mention, Origin, digest
 from cen_core.domain.inputs import Turn
 from cen_core.domain.options import Options
-from cen_core.domain.pacing import paced
+from cen_core.domain.pacing import Pace, paced
 from cen_core.domain.reports import Imported
 from cen_core.domain.text import plain
 from cen_core.exchange.formats import claude_code
@@ -48,14 +48,19 @@ async def capture(writer: Writer, transcript: Path | None, session: str | None, 
 async def add_turns(writer: Writer, turns: Iterable[Turn], session: str | None, key: object) -> int:
     """Record the turns, all or none, and return how many were new. A second call with one `key` adds nothing."""
     async with writer.transaction() as writes:
-        async for turn in paced(turns):
+        pace = Pace()
+        for turn in turns:
+            await pace.pause()
             # The turns that are kept are numbered, so the first stands for the whole call.
             name = digest("request", key, len(writes.said), size=15)
             if writes.view.mention(name) or writes.view.was_erased(name):
                 break
-            atom = Atom(Kind.EPISODE, turn.speaker, plain(turn.content))
+            text = plain(turn.content)
+            await pace.pause()  # One turn may have millions of characters.
+            atom = Atom(Kind.EPISODE, turn.speaker, text)
+            await pace.pause()
             said = turn.time.timestamp() if turn.time else None
-            writes.record(Mention(id=name, atom=atom, origin=Origin.TURN, time=said, session=session))
+            await writes.record(Mention(id=name, atom=atom, origin=Origin.TURN, time=said, session=session))
     return len(writes.said)
 
 

@@ -75,25 +75,25 @@ class Recorder:
                     fingerprint(each) async for each in self._writer.records() if not isinstance(each, Mention)
                 }
             async for each in paced(step):
-                self._take(writes, each)
+                await self._take(writes, each)
         if not self._report.dry_run:
             self._unwritten.clear()
             self._links.clear()
 
-    def _take(self, writes: Transaction, found: Found) -> None:
+    async def _take(self, writes: Transaction, found: Found) -> None:
         match found:
             case Skip():
                 count_skip(self._report, found, self._file)
             case Notice():
                 self._report.notices.append(plain(f"{self._file}: {found.text}"))
             case Saying():
-                self._say(writes, self._draft(found), restored=False)
+                await self._say(writes, self._draft(found), restored=False)
             case Tie():
                 self._tie(writes, found)
             case Mention():
                 atom = Atom(found.atom.kind, self._renamed(found.atom.speaker), found.atom.content)
                 if (
-                    now := self._say(writes, replace(_in_the_past(found), atom=atom), restored=True)
+                    now := await self._say(writes, replace(_in_the_past(found), atom=atom), restored=True)
                 ) and now != found.atom.id:
                     self._changed[found.atom.id] = now
             case _:
@@ -114,12 +114,12 @@ class Recorder:
             return replace(draft, offset=saying.time.offset, zone=str(self._writer.settings.timezone))
         return draft
 
-    def _say(self, writes: Transaction, draft: Mention, *, restored: bool) -> str | None:
+    async def _say(self, writes: Transaction, draft: Mention, *, restored: bool) -> str | None:
         """Return the id of the atom that the vault has for it, if any."""
         if self._report.dry_run and draft.id in self._unwritten:
             self._report.known += 1
             return self._unwritten[draft.id]
-        heard = writes.record(draft, restored=restored)
+        heard = await writes.record(draft, restored=restored)
         if heard.atom is None:
             refusal = heard.admission.refusal
             count_skip(self._report, Skip("a memory that was erased here" if refusal == ERASED else str(refusal)))

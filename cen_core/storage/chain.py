@@ -7,7 +7,7 @@ Only headers are signed: erasing or encrypting a payload breaks nothing.
 import hashlib
 import os
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -73,9 +73,9 @@ class Signer:
         self.public_key = self._key.public_key().public_bytes_raw()
         self.id = writer_id(self.public_key)
 
-    def chain(self, head: Head, clock: int, bodies: Sequence[Body]) -> list[Row]:
-        """Return the bodies as signed runs that follow `head`, each with a clock later than `clock`."""
-        rows, (sequence, previous) = [], head
+    def chain(self, head: Head, clock: int, bodies: Sequence[Body]) -> Iterator[Row]:
+        """Yield the bodies as signed runs that follow `head`, each with a clock later than `clock`."""
+        sequence, previous = head
         first, size = sequence + 1, 0
         for left, body in zip(range(len(bodies) - 1, -1, -1), bodies, strict=True):
             sequence, clock = sequence + 1, max(time.time_ns() // 1000, clock + 1)
@@ -84,8 +84,7 @@ class Signer:
             if not left or sequence - first + 1 == _RUN_RECORDS or size >= _RUN_BYTES:
                 row = row._replace(signature=self._key.sign(_statement(first, previous)))
                 first, size = sequence + 1, 0
-            rows.append(row)
-        return rows
+            yield row
 
 
 @dataclass(frozen=True, slots=True)

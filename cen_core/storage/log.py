@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from cen_core.domain.errors import StorageError
+from cen_core.domain.pacing import paced
 from cen_core.storage.chain import Body, Head, Row, Signer, digests_in, receipt_bodies, receipt_body
 from cen_core.storage.cipher import derive, new_key
 from cen_core.storage.database import Database, Session, VaultGoneError
@@ -94,7 +95,7 @@ async def add_vault(session: Session, vault: VaultRow) -> VaultRow:
 
 async def add_rows(session: Session, vault: int, rows: Sequence[tuple[int, Row]]) -> None:
     sql = f"INSERT INTO cen_records (vault, position, {ROW_COLUMNS}) VALUES (?, ?{', ?' * len(Row._fields)})"
-    await session.run_many(sql, [(vault, position, *row) for position, row in rows])
+    await session.run_many(sql, [(vault, position, *row) async for position, row in paced(rows)])
 
 
 class Log:
@@ -323,7 +324,8 @@ class Log:
         if bodies:
             writer = self.signer(vault)
             head = await self._head(session, writer)
-            rows = writer.chain(Head(head.sequence, head.hash or origin), vault.clock, bodies)
+            chain = writer.chain(Head(head.sequence, head.hash or origin), vault.clock, bodies)
+            rows = [row async for row in paced(chain)]
             await self.extend(session, vault, rows)
             sql = "UPDATE cen_writers SET sequence = ?, hash = ? WHERE vault = ? AND public_key = ?"
             await session.run(sql, rows[-1].sequence, rows[-1].hash(), self._id, writer.public_key)

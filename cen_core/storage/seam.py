@@ -63,7 +63,7 @@ class Seam:
                 if epoch and epoch.vault != log.vault.id:
                     await log.row()  # Raises if it is gone, so that it is made anew.
                     return False
-                return await log.append(self._bodies(records), epoch.erasures if epoch else None, seen)
+                return await log.append(await self._bodies(records), epoch.erasures if epoch else None, seen)
             except VaultGoneError:
                 await self._follow(log, create=True)
 
@@ -101,7 +101,7 @@ class Seam:
         log = self.log
         try:
             if epoch.vault == log.vault.id:
-                await log.erase(positions, self._bodies(add), sorted(map(self.prefix, atoms)))
+                await log.erase(positions, await self._bodies(add), sorted(map(self.prefix, atoms)))
                 return True
         except VaultGoneError:
             await self._follow(log, create=True)
@@ -153,9 +153,10 @@ class Seam:
         opaque = ((self._opaque(key), value) for key, value in values.items())
         return {key: self.cipher.seal(value, key) for key, value in opaque}
 
-    def _bodies(self, records: Sequence[Record]) -> list[Body]:
+    async def _bodies(self, records: Sequence[Record]) -> list[Body]:
         # A record from an export has a clock already, and keeps it: what is current depends on it.
-        return [payload_body(encode(record, dated=record.clock > 0), self.cipher) for record in records]
+        cipher = self.cipher  # That of the log which the caller has chosen, whatever comes during a pause.
+        return [payload_body(encode(record, dated=record.clock > 0), cipher) async for record in paced(records)]
 
     def _opaque(self, key: Key) -> bytes:
         # The subject leads, so that an erasure finds an atom's values without knowing which models made them.

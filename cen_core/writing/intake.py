@@ -9,10 +9,14 @@ from typing import Any
 from cen_core.domain.atom import CLOSING, OPENING, Atom, Kind, Mention, Origin, digest
 from cen_core.domain.clock import DAY, to_datetime, to_moment, to_seconds, utc_offset
 from cen_core.domain.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME, When
+from cen_core.domain.pacing import paced
 from cen_core.domain.settings import Settings
 from cen_core.language.chatter import is_chatter
 from cen_core.language.secrets import mask_secrets
 from cen_core.language.tokens import terms
+
+_AROUND_A_CUT = 2000
+"""More characters than any secret has with the words that give it away, but for a private key."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,10 +86,25 @@ def admit(text: str, settings: Settings, *, answers: bool = False) -> Admission:
     own = _without_injected(text)
     if is_chatter(own, answers=answers):
         return Admission(refusal="it holds nothing to remember" if own == text else "it is our own injected context")
-    if refusal := _forbidden(own, settings):
+    if refusal := _forbidden(own, set(terms(own) if settings.never_store else ()), settings):
         return Admission(refusal=refusal)
     masked, kinds = mask_secrets(own) if settings.mask_secrets else (own, ())
     return Admission(masked, masked=kinds)
+
+
+async def admit_paced(text: str, settings: Settings, *, answers: bool = False) -> Admission:
+    """As `admit`, for a text of any length. One past the limit on a memory is read in pieces, with pauses."""
+    if len(text) <= MAX_CONTENT or is_chatter(own := _without_injected(text), answers=answers):
+        return admit(text, settings, answers=answers)
+    held, pieces, kinds = set[str](), [], dict[str, None]()
+    async for piece in paced(_pieces(own)):
+        held.update(terms(piece) if settings.never_store else ())
+        masked, found = mask_secrets(piece) if settings.mask_secrets else (piece, ())
+        pieces.append(masked)
+        kinds |= dict.fromkeys(found)
+    if refusal := _forbidden(own, held, settings):
+        return Admission(refusal=refusal)
+    return Admission("".join(pieces), masked=tuple(kinds))
 
 
 def govern(mention: Mention, settings: Settings) -> Mention:
@@ -109,8 +128,8 @@ def _without_injected(text: str) -> str:
     ).strip()
 
 
-def _forbidden(text: str, settings: Settings) -> str | None:
-    held = set(terms(text)) if settings.never_store else set()
+def _forbidden(text: str, held: set[str], settings: Settings) -> str | None:
+    """Return why the charter forbids a text, given the terms that it holds."""
     for number, topic in enumerate(settings.never_store, 1):
         if (wanted := terms(topic)) and held.issuperset(wanted):
             return f"the charter forbids its topic (entry {number} of `never_store`)"
@@ -124,13 +143,29 @@ def _parts(text: str) -> Iterator[str]:
     """Yield the text in parts that fit the limit on a memory, cut at the end of a line or a word if one is near."""
     start = 0
     while len(text) - start > MAX_CONTENT:
-        end = start + MAX_CONTENT
-        cuts = (text.rfind(mark, end - MAX_CONTENT // 10, end) + 1 for mark in "\n。 ")
-        end = next(filter(None, cuts), end)
+        end = _cut(text, start)
         if part := text[start:end].strip():
             yield part
         start = end
     yield text[start:].strip()
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Yield all of the text in pieces of about the limit on a memory, never cut within a secret."""
+    start = end = 0
+    while len(text) - end > MAX_CONTENT:
+        end = _cut(text, end)
+        before, after = text[end - _AROUND_A_CUT : end], text[end : end + _AROUND_A_CUT]
+        is_in_key = text.rfind("-----BEGIN", start, end) > text.rfind("-----END", start, end)
+        if not is_in_key and mask_secrets(before)[0] + mask_secrets(after)[0] == mask_secrets(before + after)[0]:
+            yield text[start:end]
+            start = end
+    yield text[start:]
+
+
+def _cut(text: str, start: int) -> int:
+    end = start + MAX_CONTENT
+    return next(filter(None, (text.rfind(mark, end - MAX_CONTENT // 10, end) + 1 for mark in "\n。 ")), end)
 
 
 def _short(label: str | None) -> str | None:

@@ -30,9 +30,9 @@ class Transaction:
     def add(self, *records: Record) -> None:
         self.records += records
 
-    def record(self, draft: Mention, *, restored: bool = False) -> Heard:
+    async def record(self, draft: Mention, *, restored: bool = False) -> Heard:
         """Add what may be kept of a saying. A `restored` one is from an export, which has all that followed from it."""
-        heard = self._listener.hear(draft, restored=restored)
+        heard = await self._listener.hear(draft, restored=restored)
         self.records += heard.mentions
         self.said += () if restored else heard.mentions
         return heard

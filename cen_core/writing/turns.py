@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from cen_core.domain.atom import Atom, Kind, Mention, mention_id
 from cen_core.domain.pacing import paced
@@ -15,7 +16,7 @@ from cen_core.truth.citations import citations
 from cen_core.truth.comparison import by_rules
 from cen_core.truth.rules import may_correct
 from cen_core.writing import causes
-from cen_core.writing.intake import Admission, admit, govern, within_limits, zoned
+from cen_core.writing.intake import Admission, admit_paced, govern, within_limits, zoned
 
 ERASED = "it was erased"
 
@@ -39,18 +40,19 @@ class Listener:
         self._atoms: dict[str, str] = {}
         self._last_turns: dict[str | None, str] = {}
 
-    def hear(self, draft: Mention, *, restored: bool) -> Heard:
+    async def hear(self, draft: Mention, *, restored: bool) -> Heard:
         """Admit a draft. With no id, it gets that of its text and occasion. One from an export is `restored`."""
-        heard = self._known(draft.id) or self._admit(draft, restored)
+        heard = self._known(draft.id) or await self._admit(draft, restored)
         if draft.atom.kind is Kind.EPISODE:
             self._last_turns[draft.session] = draft.atom.content if heard.atom else ""
         return heard
 
-    def _admit(self, draft: Mention, restored: bool) -> Heard:
+    async def _admit(self, draft: Mention, restored: bool) -> Heard:
         kind, speaker, settings = draft.atom.kind, draft.atom.speaker, self._settings
         if kind is Kind.EPISODE and (speaker or "").casefold() == "system" and not restored:
             return Heard(None, Admission(refusal="it is a system prompt"))
-        admission = admit(draft.atom.content, settings, answers=restored or self._follows_a_question(draft))
+        answers = restored or self._follows_a_question(draft)
+        admission = await admit_paced(draft.atom.content, settings, answers=answers)
         if admission.refusal:
             return Heard(None, admission)
         atom = draft.atom if admission.text == draft.atom.content else Atom(kind, speaker, admission.text)
@@ -58,7 +60,9 @@ class Listener:
         if not draft.id and (known := self._known(mention.id)):
             return known if known.atom is None else replace(known, admission=admission)
         mention = govern(mention, settings)  # Before a label is cut, which could hide its secret.
-        parts = [mention] if restored else list(within_limits(zoned(mention, settings.timezone)))
+        parts = (
+            [mention] if restored else [each async for each in paced(within_limits(zoned(mention, settings.timezone)))]
+        )
         self._atoms[mention.id] = parts[0].atom.id
         return Heard(parts[0].atom.id, admission, [each for each in parts if not self._view.was_erased(each.id)])
 
@@ -84,15 +88,25 @@ async def notice(view: View, said: Sequence[Mention]) -> list[Record]:
     They are in the view, so that each also meets those just before it. The judge reads them later.
     """
     records: list[Record] = []
-    async for draft in paced(said):
+    async for draft, step in paced(product(said, (_citations, _causes, _corrections))):
         if mention := view.mention(draft.id):
-            records += [*citations(view, mention.atom), *causes.links(view, mention.atom)]
-            if mention.is_judged and may_correct(mention.atom.content):
-                findings = [each for each in by_rules(view, mention).findings.values() if each.clash]
-                records += filter(
-                    None, (policy.judgement(each) for each in findings if not each.repeats_a_ruling(view))
-                )
+            records += step(view, mention)
     return list(dict.fromkeys(records))
+
+
+def _citations(view: View, mention: Mention) -> Sequence[Record]:
+    return citations(view, mention.atom)
+
+
+def _causes(view: View, mention: Mention) -> Sequence[Record]:
+    return causes.links(view, mention.atom)
+
+
+def _corrections(view: View, mention: Mention) -> Sequence[Record]:
+    if not (mention.is_judged and may_correct(mention.atom.content)):
+        return []
+    findings = [each for each in by_rules(view, mention).findings.values() if each.clash]
+    return list(filter(None, (policy.judgement(each) for each in findings if not each.repeats_a_ruling(view))))
 
 
 def live_session(view: View) -> str:

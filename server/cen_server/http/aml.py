@@ -90,14 +90,18 @@ def _turns(body: dict[str, Any]) -> Iterator[Turn]:
         message = each if isinstance(each, dict) else {"content": each}
         stamp = _number(message.get("timestamp"))
         said = to_datetime(stamp / 1000, UTC) if stamp and _MILLISECONDS[0] < stamp < _MILLISECONDS[1] else None
-        yield Turn(_text(message.get("content")), _text(message.get("role"))[:MAX_NAME] or "user", said)
+        yield Turn(_joined(message.get("content")), _text(message.get("role"))[:MAX_NAME] or "user", said)
 
 
 def _text(content: object) -> str:
+    return plain(_joined(content))
+
+
+def _joined(content: object) -> str:
     """Return a string, or the text parts of an array. Images are left out."""
     parts = content if isinstance(content, list) else [content]
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return plain("\n".join(str(text) for text in texts if isinstance(text, str | int | float)))
+    return "\n".join(str(text) for text in texts if isinstance(text, str | int | float))
 
 
 def _number(value: Any) -> float | None:

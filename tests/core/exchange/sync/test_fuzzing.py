@@ -50,7 +50,7 @@ async def test_a_signed_record_that_is_malformed_never_reaches_the_log(device, m
     for _ in range(ROUNDS):
         salted, writer = bytes(SALT_SIZE) + mangled(chance.choice(payloads), chance), Signer(new_key(), b"")
         clock = chance.choice([0] * 20 + [2**63 - 2, 2**70])
-        rows = writer.chain(Head(0, b""), clock, [Body(hashlib.sha256(salted).digest(), salted)])
+        rows = list(writer.chain(Head(0, b""), clock, [Body(hashlib.sha256(salted).digest(), salted)]))
         bundle = two.shelf.write([Run(writer.public_key, rows)])
         if (await two.sync()).refused:
             refused += 1
