@@ -199,7 +199,7 @@ class Vault(Curating, Exchanging):
     async def trace(self, id: Name, *, to: Name | None = None) -> trace.Trace | concepts.Concept:  # noqa: A002
         """Return one memory in full or, given a name, that concept; with `to`, also the path between the two."""
         async with self._writer() as writer:
-            return trace.trace(await writer.view(), id, to)
+            return await trace.trace(await writer.view(), id, to)
 
     @validated
     async def causal_learn(

@@ -3,7 +3,7 @@
     python -m benchmarks.speed.changing versions [--versions 2000] [--repeats 5000] [--embedder]
     python -m benchmarks.speed.changing erasure [--memories 100000]
     python -m benchmarks.speed.changing health [--memories 100000] [--versions 2000] [--embedder] [--only NAME ...]
-                                               [--messages 20000]
+                                               [--long-turns 40] [--messages 20000]
 
 It needs no data set, and no model unless --embedder is given. The large vault has made-up turns with random vectors of
 the real width, so that its file and its snapshot have their real size. Each measure is printed as a line of JSON.
@@ -40,7 +40,8 @@ async def run_erasure(settings: Settings, options: argparse.Namespace) -> None:
 
 
 async def run_health(settings: Settings, options: argparse.Namespace) -> None:
-    await health.measure(settings, options.memories, options.versions, options.messages, options.only, report)
+    turns = options.long_turns, options.messages
+    await health.measure(settings, options.memories, options.versions, turns, options.only, report)
 
 
 def main() -> None:
@@ -55,6 +56,7 @@ def main() -> None:
     for each in (erasing, serving):
         each.add_argument("--memories", type=int, default=100_000, help="at least 1000")
     restating.add_argument("--repeats", type=int, default=5000, help="how often one text is said")
+    serving.add_argument("--long-turns", type=int, default=40, help="in one call; 200 fill the body")
     serving.add_argument("--messages", type=int, default=20_000, help="in one /add; 100000 fill the body")
     serving.add_argument("--only", nargs="+", default=[], metavar="NAME", help="the calls with this in their name")
     options = parser.parse_args()

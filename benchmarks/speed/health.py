@@ -39,8 +39,8 @@ def _tool(name: str, tool: str, vault: str, **arguments: object) -> Call:
     return Call(name, "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
 
 
-def calls(size: int, latest: str, messages: int) -> Iterator[Call]:
-    """Yield the calls in order, given the large vault's size, the latest version's id and the most messages to add."""
+def calls(size: int, latest: str, long_turns: int, messages: int) -> Iterator[Call]:
+    """Yield the calls in order, given the large vault's size, the latest version's id and how many turns to send."""
     yield _tool("first opening, no snapshot", "cen_memory_retrieve_v2", "large", query=synthetic.words("query", 8))
     longest = synthetic.prose("store", MAX_CONTENT)
     yield _tool("longest store", "memory_safe_store", "large", content=longest)
@@ -60,8 +60,8 @@ def calls(size: int, latest: str, messages: int) -> Iterator[Call]:
     yield _tool("context on versions", "cen_memory_context", "versions", query=QUESTION)
     yield _tool("sleep on versions", "sleep_consolidate", "versions")
     length = _ROOM // MAX_MESSAGES - len('{"content": ""}, ')
-    turns = [{"content": synthetic.prose(("turn", number), length)} for number in range(MAX_MESSAGES)]
-    yield _tool("turns that fill the body", "laap_after_turn", "turns", messages=turns)
+    turns = [{"content": synthetic.prose(("turn", number), length)} for number in range(long_turns)]
+    yield _tool("long turns", "laap_after_turn", "turns", messages=turns)
     yield Call("/add, one message", "/add", {"user_id": "one", "messages": [synthetic.prose("add", _ROOM)]})
     count = min(messages, _ROOM // (synthetic.CHARACTERS + len('{"content": ""}, ')))
     short = [{"content": synthetic.sentence(("add", number))} for number in range(count)]
@@ -115,9 +115,17 @@ async def watch(client: httpx2.AsyncClient, call: Call) -> dict[str, float]:
 
 
 async def measure(
-    settings: Settings, size: int, versions: int, messages: int, only: list[str], report: Callable[[str, dict], None]
+    settings: Settings,
+    size: int,
+    versions: int,
+    turns: tuple[int, int],
+    only: list[str],
+    report: Callable[[str, dict], None],
 ) -> None:
-    """Make the vaults, start a server, and report on each call, or on those with one of `only` in their name."""
+    """Make the vaults, start a server, and report on each call, or on those with one of `only` in their name.
+
+    `turns` is how many long and how many short ones are sent in one call.
+    """
     await synthetic.write_memories(Settings(home=settings.home, judge="off"), "large", size)
     async with Engine(Settings(home=settings.home, embedder="off", judge="off")) as engine:
         fact = Fact(engine.vault("versions"), WAYS["both"])
@@ -129,6 +137,6 @@ async def measure(
         started("serve", "--http", "--aml", **env) as (_, url),
         httpx2.AsyncClient(base_url=url, headers=headers, timeout=None, trust_env=False) as client,
     ):
-        for call in calls(size, fact.latest, messages):
+        for call in calls(size, fact.latest, *turns):
             if not only or any(part in call.name for part in only):
                 report(call.name, await watch(client, call))

@@ -11,6 +11,7 @@ import numpy as np
 
 from cen_core.domain.arrays import Rows
 from cen_core.domain.errors import InputError
+from cen_core.domain.pacing import paced
 from cen_core.domain.replies import Memory
 from cen_core.language.tokens import HAN, fold, pattern, terms
 from cen_core.language.topics import topic_words
@@ -60,10 +61,14 @@ def weigh(view: View, texts: Iterable[tuple[str, float]], fewest: float = 0) -> 
 
     The forms of one word count as the first of them. Those whose sum is under `fewest` are left out.
     """
+    return _weigh_words(view, ((words_in(view, text), weight) for text, weight in texts), fewest)
+
+
+def _weigh_words(view: View, texts: Iterable[tuple[dict[str, int], float]], fewest: float) -> dict[str, float]:
     sums: dict[tuple[str, ...], float] = {}
     forms: dict[tuple[str, ...], tuple[str, float]] = {}
-    for text, weight in texts:
-        for key, (word, holding) in {_key(each[0]): each for each in words_in(view, text).items()}.items():
+    for words, weight in texts:
+        for key, (word, holding) in {_key(each[0]): each for each in words.items()}.items():
             if not (word.isdecimal() or fold(word) in view.speakers):
                 sums[key] = sums.get(key, 0) + weight
                 forms.setdefault(key, (word, 1 + idf(view.passages.size, holding)))
@@ -71,10 +76,11 @@ def weigh(view: View, texts: Iterable[tuple[str, float]], fewest: float = 0) -> 
     return {forms[key][0]: sums[key] for key in keys}
 
 
-def leading(view: View) -> list[str]:
+async def leading(view: View) -> list[str]:
     """Return the concepts that recur most in the latest memories."""
     passages = _current(view, np.arange(len(view.passages)))
-    return list(weigh(view, ((view.passages.text(row), 1) for row in passages), RECURS))[:_SHOWN]
+    texts = list(map(view.passages.text, passages))  # Before a pause, in which one may be erased.
+    return list(_weigh_words(view, [(words_in(view, text), 1) async for text in paced(texts)], RECURS))[:_SHOWN]
 
 
 def describe(view: View, name: str, to: str | None) -> Concept:

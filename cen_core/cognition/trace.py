@@ -8,6 +8,7 @@ from cen_core.cognition import concepts, predictions
 from cen_core.cognition.topology import Topology
 from cen_core.domain.atom import Kind, Mention, Origin, digest, is_id
 from cen_core.domain.clock import to_datetime
+from cen_core.domain.pacing import paced
 from cen_core.domain.records import CAUSES, QUOTES, Relation
 from cen_core.domain.replies import Memory, Verdict
 from cen_core.language.orders import gives_orders
@@ -70,12 +71,15 @@ class Trace(Memory):
     notes: list[str]
 
 
-def trace(view: View, name: str, to: str | None) -> Trace | concepts.Concept:
+async def trace(view: View, name: str, to: str | None) -> Trace | concepts.Concept:
     """Return the memory with this id, or the concept of this name. Raise InputError if there is none."""
     if not is_id(name):
         return concepts.describe(view, name, to)
-    row = view.require(name, "id")
-    mentions, chain, found = view.mentions(row, _SHOWN), view.versions(row), assess(view, row)
+    walked = [each async for each in paced(view.walk_versions(view.require(name, "id")))]
+    # Any of them may have been erased during a pause, and this one even stored again.
+    row, chain = view.require(name, "id"), [each.row for each in sorted(walked) if view.id(each.row)]
+    chain = chain if row in chain else view.versions(row)
+    mentions, found = view.mentions(row, _SHOWN), assess(view, row)
     atom = mentions[-1].atom
     topology, near = Topology(view, atom.id), _Neighbours(view, atom.id)
     causes, effects = (topology.chain(atom.id, causes=way) for way in (True, False))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from cen_core.domain.arrays import NONE, Rows
 from cen_core.domain.atom import Kind, Mention
@@ -12,7 +13,7 @@ from cen_core.domain.clock import DAY, MINUTE, Bound
 from cen_core.domain.records import QUOTES, Relation
 from cen_core.state import succession
 from cen_core.state.ledger import Ledger
-from cen_core.state.precedence import Memo, Precedence
+from cen_core.state.precedence import Memo, Place, Precedence
 
 LIVE = "live-"
 """The prefix of the sessions that the engine names itself."""
@@ -57,6 +58,14 @@ class Status:
         return self.latest is not None and not (self.retracted or self.outdated)
 
 
+class Version(NamedTuple):
+    """Versions sort in the order in which they last took effect, those that were not replaced last."""
+
+    stands: bool
+    place: Place
+    row: int
+
+
 class Standing:
     """Make a new one once the ledger has changed."""
 
@@ -92,14 +101,11 @@ class Standing:
         found = {*mates, *(other for other in order.compared(row) if self._replaces(row, other))}
         return sorted(found, key=lambda other: order.place(other) or ())
 
-    def versions(self, row: int) -> list[int]:
-        """Return what the atom replaced, itself, and what replaced it, in the order in which they last took effect."""
-        found, front = {row}, [row]
-        while front:
-            others = {*self.replaced_by_it(version := front.pop(), 1), self.status(version).replaced_by}
-            front += (fresh := [other for other in others if other is not None and other not in found])
-            found.update(fresh)
-        return sorted(found, key=lambda each: (not self.status(each).replaced, self.order.place(each) or (math.inf,)))
+    def as_version(self, row: int) -> tuple[Version, set[int]]:
+        """Return an atom's place among its versions, and the versions next to it."""
+        replaced, successor = self._replacement(row)
+        others = {*self.replaced_by_it(row, 1), *(() if successor is None else (successor,))}
+        return Version(not replaced, self.order.place(row) or (math.inf, 0, ""), row), others
 
     def source_of(self, row: int) -> int | None:
         """Return the atom whose words a derived one quotes."""
@@ -116,6 +122,12 @@ class Standing:
             return False
         heard, idle = sessions.last_heard[number], LIVE_SESSION_IDLE if session.startswith(LIVE) else NAMED_SESSION_IDLE
         return bool(self._moment.seconds - idle < heard < max(self._moment.seconds, time.time()) + SKEW)
+
+    def _replacement(self, row: int) -> tuple[bool, int | None]:
+        """Return the `replaced` and `replaced_by` of a status, without the rest of it where that can be helped."""
+        if len(self.sayings(row)) and (successor := self._successor(row, Relation.REPLACES)) is not None:
+            return True, successor
+        return self.status(row).replaced, self.status(row).replaced_by
 
     def _head(self, row: int) -> int | None:
         """Return the atom at the end of this one's chain of replacements, or None if that was erased."""

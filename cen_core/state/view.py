@@ -18,7 +18,7 @@ from cen_core.state.graph import Edge
 from cen_core.state.history import History
 from cen_core.state.ledger import key_of
 from cen_core.state.precedence import Ruling
-from cen_core.state.standing import LIVE, NEAREST, Standing, Status
+from cen_core.state.standing import LIVE, NEAREST, Standing, Status, Version
 from cen_core.state.state import State
 
 __all__ = ["LIVE", "NEAREST", "Edge", "Ruling", "Status", "View"]
@@ -135,7 +135,16 @@ class View:
 
     def versions(self, row: int) -> list[int]:
         """Return the chain of replacements that an atom is part of, the earliest first."""
-        return self._standing.versions(row)
+        return [each.row for each in sorted(self.walk_versions(row))]
+
+    def walk_versions(self, row: int) -> Iterator[Version]:
+        """Yield the same one by one, unsorted, for a caller that pauses between them."""
+        found, front = {row}, [row]
+        while front:
+            version, others = self._standing.as_version(front.pop())
+            front += others - found
+            found |= others
+            yield version
 
     def source_of(self, row: int) -> int | None:
         """Return the atom whose words a derived one quotes."""

@@ -53,7 +53,7 @@ async def sleep(writer: Writer, seconds: float, *, dry_run: bool = False, judgin
         report.notes.append("a dry run shows what it reaches in its time, and starts over when it is called again")
     view = await writer.view()
     report.unjudged = len(review.backlog(view))
-    report.concepts = concepts.leading(view)
+    report.concepts = await concepts.leading(view)
     return report
 
 
@@ -194,8 +194,7 @@ class _Night:
     async def _weigh(self) -> bool:
         report, view, so_far = self._report, self._view, self._so_far
         if self._cut_vertices is None:
-            has_causes = any(edge.relation == CAUSES for edge in view.graph)
-            self._cut_vertices = Topology(view).cut_vertices() if has_causes else set()
+            self._cut_vertices = Topology(view).cut_vertices()
         rows, end = view.history.arrived_after(so_far.weighed, _WEIGHED_AT_ONCE, new=True)
         if end is None:
             return False
