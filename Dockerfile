@@ -1,12 +1,11 @@
 FROM python:3.12-slim AS build
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN python -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch==2.13.0
+RUN python -m venv /opt/venv
 WORKDIR /source
-COPY pyproject.toml README.md LICENSE ./
+COPY pyproject.toml requirements.lock README.md LICENSE ./
 COPY cen_core cen_core
 COPY server server
 COPY tools tools
-RUN /opt/venv/bin/pip install --no-cache-dir ".[postgres]"
+RUN /opt/venv/bin/pip install --no-cache-dir --constraint requirements.lock ".[postgres]"
 RUN HF_HOME=/opt/models /opt/venv/bin/cen-memory models && chmod -R a+rX /opt/models
 
 FROM python:3.12-slim

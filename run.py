@@ -10,8 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-# The release that the figures were measured with, on the Pythons that it was built for.
-TORCH = "torch==2.13.0; python_version < '3.15'"
+LOCK = ROOT / "requirements.lock"
 
 JOBS = {
     "demo": (".", [["cen_server", "demo"]]),
@@ -29,15 +28,16 @@ JOBS = {
 
 
 def set_up(requirement: str) -> None:
-    """Install the project in `.venv`, unless that was done with this very `pyproject.toml`."""
-    digest = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + requirement.encode()).hexdigest()
+    """Install the project in `.venv`, unless that was done with this very `pyproject.toml` and lock file."""
+    digest = hashlib.sha256(
+        (ROOT / "pyproject.toml").read_bytes() + LOCK.read_bytes() + requirement.encode()
+    ).hexdigest()
     stamp = VENV / f"installed-{digest[:16]}"
     if not stamp.exists():
-        print("Setting up .venv. The first time takes a few minutes.", flush=True)
+        print("Setting up .venv. The first time takes a minute or more.", flush=True)
         if not PYTHON.exists():
             venv.create(VENV, with_pip=True)
-        module("pip", "install", TORCH)
-        module("pip", "install", TORCH, "--editable", requirement)
+        module("pip", "install", "--constraint", LOCK.name, "--editable", requirement)
         stamp.touch()
 
 

@@ -101,14 +101,14 @@ class Engine:
     @staticmethod
     def locate_model(settings: Settings, role: Role) -> Path | None:
         """Return a model's folder if it is switched on, and all of it is on this machine."""
-        return files.locate(getattr(settings, role)) if settings.is_on(role) else None
+        return files.locate(role, getattr(settings, role)) if settings.is_on(role) else None
 
     @staticmethod
     def fetch_model(settings: Settings, role: Role, announce: Callable[[str], None]) -> None:
         """Download a model that is on and missing, after telling `announce` its name. May raise ModelError."""
-        if settings.is_on(role) and not files.locate(name := getattr(settings, role)):
+        if settings.is_on(role) and not files.locate(role, name := getattr(settings, role)):
             announce(name)
-            files.fetch(name)
+            files.fetch(role, name)
 
     async def close(self) -> None:
         """Stop the background work and close the vaults. What is left undone is taken up when they are next opened."""

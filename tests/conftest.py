@@ -14,7 +14,7 @@ from cen_core.models.jobs import Answer, Job
 from cen_server.protocol import build
 from cen_tools.toolbox import Toolbox
 
-if "PYTEST_XDIST_WORKER" in os.environ:  # The other cores are taken, and torch's threads would wait for them.
+if "PYTEST_XDIST_WORKER" in os.environ:  # The other cores are taken, and the models' threads would wait for them.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 

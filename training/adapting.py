@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
@@ -14,20 +13,15 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from training.reader.examples import Example
+from training.shortcuts import in_eight_bits, use_needed_positions
+
 SCALE = 2.0
 MAX_TOKENS = 256
 WARM_UP_STEPS = 20
 SMOOTHING = 0.02
 #: The weight of each step in the moving average that is shipped.
 AVERAGING = 0.01
-
-
-class Example(NamedTuple):
-    """Two texts and their class. For a model with one output, the class is 1 or 0."""
-
-    first: str
-    second: str
-    label: int
 
 
 @dataclass(frozen=True)
@@ -46,6 +40,10 @@ class Adapted:
         self.recipe = recipe
         self.tokenizer = AutoTokenizer.from_pretrained(recipe.base)
         self.model = AutoModelForSequenceClassification.from_pretrained(recipe.base, dtype=torch.float32).eval()
+        use_needed_positions()
+        for name, module in self.model.named_modules():
+            if ".layer." in name and isinstance(module, torch.nn.Linear):
+                in_eight_bits(module)
         config = LoraConfig(r=recipe.rank, lora_alpha=SCALE * recipe.rank, target_modules=recipe.maps)
         inject_adapter_in_model(config, self.model)
         self.parameters = {
@@ -71,11 +69,6 @@ class Adapted:
     def logits(self, tokens: dict[str, Tensor]) -> Tensor:
         logits = self.model(**tokens).logits
         return functional.pad(logits, (1, 0)) if logits.shape[1] == 1 else logits
-
-    @torch.inference_mode()
-    def probabilities(self, examples: Sequence[Example]) -> Tensor:
-        rows, parts = zip(*((rows, self.logits(tokens)) for rows, tokens in self.batches(examples)), strict=True)
-        return torch.cat(parts)[torch.tensor([row for some in rows for row in some]).argsort()].softmax(-1)
 
 
 def fit(

@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # A test runs the last release.
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
@@ -31,7 +33,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - run: python -m venv .venv && .venv/bin/pip install .
+      - run: python -m venv .venv && .venv/bin/pip install --constraint requirements.lock .
       - run: tests/peers/run.sh
 
   image:

@@ -28,6 +28,9 @@ class Role(StrEnum):
     RERANKER = "reranker"
 
 
+MODEL_SETTINGS = (*map(str, Role), "query_prefix", "document_prefix", "model_device")
+
+
 def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
@@ -72,6 +75,8 @@ class Settings(BaseSettings):
     embedder: str = "ibm-granite/granite-embedding-107m-multilingual"
     judge: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     reranker: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    query_prefix: str = ""
+    document_prefix: str = ""
     model_device: str = "auto"
     model_wait: float = Field(8, ge=0)
 

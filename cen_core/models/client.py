@@ -22,11 +22,8 @@ from cen_core.models.rendezvous import Rendezvous
 _START_SECONDS = 60
 _ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
-    # Its threads would spin against those of torch.
+    # Its threads would spin against those of the models.
     "OPENBLAS_NUM_THREADS": "1",
-    # Those of torch wait for each other by spinning, which on a busy machine takes the core from the one that is late.
-    "GOMP_SPINCOUNT": "20000",
-    "KMP_BLOCKTIME": "1",
     "TOKENIZERS_PARALLELISM": "false",
 }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from cen_core.domain.atom import digest
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import MODEL_SETTINGS, Settings
 
 
 class Address(NamedTuple):
@@ -23,7 +23,7 @@ class Rendezvous:
     """The files of one worker, in a folder that only the owner can read."""
 
     def __init__(self, settings: Settings) -> None:
-        self.models = settings.model_dump(include={"embedder", "judge", "reranker", "model_device"})
+        self.models = settings.model_dump(include=set(MODEL_SETTINGS))
         self.folder = settings.home / "run"
         stem = "worker-" + digest(version("cen-memory"), self.models)
         self.lock = FileLock(self.folder / f"{stem}.lock")

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from rich.console import Console
 
 from cen_core.domain.errors import CenError
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import MODEL_SETTINGS, Settings
 
 _SCENES = (
     (
@@ -26,7 +26,7 @@ _COLOURS = {"grounded": "green", "uncertain": "yellow", "error": "red"}
 
 async def show(settings: Settings) -> None:
     console = Console(highlight=False, markup=False, soft_wrap=True)
-    models = {f"CEN_{name.upper()}": getattr(settings, name) for name in ("embedder", "judge", "model_device")}
+    models = {f"CEN_{name.upper()}": getattr(settings, name) for name in MODEL_SETTINGS}
     with tempfile.TemporaryDirectory(prefix="cen-demo-", ignore_cleanup_errors=True) as home:
         # None of the user's own settings, which could point to their database.
         env = {name: value for name, value in os.environ.items() if not name.startswith("CEN_")}

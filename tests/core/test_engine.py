@@ -9,6 +9,7 @@ from concurrent.futures import Future
 import pytest
 
 from cen_core import InputError, ModelError, ModelHost, Settings
+from cen_core.domain.settings import Role
 from cen_core.models.files import fetch
 from cen_core.storage.seam import SNAPSHOT
 
@@ -104,7 +105,7 @@ async def test_the_vectors_of_two_models_never_mix(make_engine, tmp_path):
     await first.vault().catch_up()
     await first.close()
     # The same weights, pooled another way: another model of the same width.
-    other, original = tmp_path / "other", fetch(Settings().embedder)
+    other, original = tmp_path / "other", fetch(Role.EMBEDDER, Settings().embedder)
     shutil.copytree(original, other)
     (other / "1_Pooling" / "config.json").write_text('{"pooling_mode_mean_tokens": true}')
     host = ModelHost(Settings(embedder=str(other)))

@@ -100,7 +100,7 @@ stdio.stdio_server = lambda: early.update(natives()) or opened()
 async def noisy(*arguments):
     print("a library speaks", flush=True)
     os.write(1, b"and another\\n")
-    return await call(*arguments) | {"late": sorted(natives() - early), "torch": "torch" in sys.modules}
+    return await call(*arguments) | {"late": sorted(natives() - early), "onnxruntime": "onnxruntime" in sys.modules}
 
 Toolbox.call = noisy
 sys.argv[1:] = ["serve"]
@@ -117,7 +117,7 @@ main()
     server.call("thought_detect_crossings", query="boiler")
     last = server.call("cen_memory_pipeline_stats")
     output, errors = server.end()
-    assert (last["late"], last["torch"], output) == ([], False, b"")
+    assert (last["late"], last["onnxruntime"], output) == ([], False, b"")
     assert b"and another" in errors
 
 

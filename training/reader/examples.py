@@ -4,12 +4,20 @@ import zlib
 from collections.abc import Iterator
 from itertools import combinations
 from random import Random
+from typing import NamedTuple
 
-from training.adapting import Example
 from training.reader.stories import Story, Text
 
 RESTATES, COEXISTS, REPLACES = range(3)
 HELD_OUT_PERCENT = 4
+
+
+class Example(NamedTuple):
+    """Two texts and their class. For a model with one output, the class is 1 or 0."""
+
+    first: str
+    second: str
+    label: int
 
 
 def is_held_out(story: Story) -> bool:

@@ -7,10 +7,11 @@ from pathlib import Path
 from random import Random
 
 from training import adapting
-from training.adapting import Example, Recipe
+from training.adapting import Recipe
 from training.judge.examples import Examples
 from training.judge.pairs import LABELS
 from training.reader import examples, stories
+from training.reader.examples import Example
 from training.reader.stories import Story
 
 READER = Recipe(

@@ -5,6 +5,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
@@ -43,6 +44,14 @@ async def test_the_bundle_serves_from_its_own_files_with_options_left_blank(unpa
     assert "vault" not in tools["memory_safe_store"].input_schema["properties"]
     for language in Language:
         assert set(re.findall(r"[a-z]+_[a-z_\d]+", instructions("a", language))) <= tools.keys()
+
+
+def test_every_dependency_of_the_bundle_is_locked(unpacked):
+    described = tomllib.loads((unpacked / "pyproject.toml").read_text(encoding="utf-8"))
+    locked = {line.partition("==")[0] for line in described["tool"]["uv"]["constraint-dependencies"]}
+    needed = {re.match(r"[\w-]+", line)[0].lower() for line in described["project"]["dependencies"]}
+    assert needed <= locked
+    assert "torch" not in needed
 
 
 @pytest.mark.skipif(not shutil.which("mcpb"), reason="needs `mcpb`, from the npm package @anthropic-ai/mcpb")

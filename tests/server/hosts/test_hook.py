@@ -62,7 +62,7 @@ def test_the_installed_command_captures_and_recalls_with_no_worker_and_no_heavy_
     assert "The billing service uses Postgres 16." in context
     imported = {line.rpartition("|")[2].strip() for line in prompted.stderr.decode().splitlines()}
     assert "numpy" in imported
-    assert not imported & {"mcp", "torch", "typer", "huggingface_hub"}
+    assert not imported & {"mcp", "onnxruntime", "typer", "huggingface_hub"}
     assert vault_path(Settings().home, "my 工作").exists()
     assert not (Settings().home / "run").exists()
 
