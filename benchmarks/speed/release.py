@@ -51,7 +51,6 @@ async def measure(tree: Path, home: Path, texts: list[str], questions: list[str]
     env = os.environ | {"PYTHONPATH": paths, "CEN_HOME": str(home), "CEN_MODEL_WAIT": "600", "CEN_ENABLE_L4": "false"}
     command, found = ["-P", "-m", "cen_server"], {}
     server = StdioServerParameters(command=sys.executable, args=[*command, "serve"], env=env)
-    home.mkdir()
     with (home / "turns.csv").open("w", encoding="utf-8", newline="") as opened:
         csv.writer(opened).writerows([("speaker", "content"), *(("user", text) for text in texts)])
 
@@ -101,9 +100,10 @@ def compare(release: Path, scratch: Path, rounds: int) -> None:
     told = Random(0).sample(stories.everything(), IMPORTED)
     texts, questions = [each.texts[0].words for each in told], [each.questions[0].words for each in told[:QUERIES]]
     figures = defaultdict(list)
-    for number in range(rounds):
+    for _ in range(rounds):
         for tree in (ROOT, release):
-            for name, value in asyncio.run(measure(tree, scratch / f"{tree.name}-{number}", texts, questions)).items():
+            home = Path(tempfile.mkdtemp(dir=scratch))
+            for name, value in asyncio.run(measure(tree, home, texts, questions)).items():
                 figures[name].append(value)
     for name, values in figures.items():
         ours, theirs = statistics.median(values[::2]), statistics.median(values[1::2])

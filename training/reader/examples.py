@@ -35,6 +35,13 @@ def answers(story: Story) -> Iterator[Example]:
             yield Example(question.words, spoken(text), int(number in question.answers))
 
 
+def bears_on(story: Story) -> Iterator[Example]:
+    """Yield each claim with each text, which speaks to it if it is for or against it."""
+    for claim in story.claims:
+        for number, text in enumerate(story.texts):
+            yield Example(claim.words, spoken(text), int(number in claim.supporting | claim.opposing))
+
+
 def overrides(story: Story, chance: Random) -> Iterator[Example]:
     """Yield pairs of texts under a question: those that both answer, and some of which only one does."""
     texts = [spoken(text) for text in story.texts]

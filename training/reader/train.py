@@ -35,8 +35,10 @@ def share_of(number: int, parts: int) -> list[Story]:
 
 
 def for_reader(number: int, chance: Random) -> list[Example]:
-    """Every text that answers and most that do not, some amid other talk, and a few from other stories."""
-    drawn = [each for story in share_of(number, 24) for each in examples.answers(story)]
+    """Texts that answer a question or speak to a claim, and most that do not; some amid other talk."""
+    some = share_of(number, 24)
+    drawn = [each for story in some for each in examples.answers(story)]
+    drawn += [each for story in some for each in examples.bears_on(story) if chance.random() < 0.5]
     drawn = [each for each in drawn if each.label or chance.random() < 0.65]
     strangers = [Example(each.first, chance.choice(drawn).second, 0) for each in chance.sample(drawn, len(drawn) // 25)]
     return [_amid(each, chance.choice(drawn).second, chance) for each in drawn] + strangers
