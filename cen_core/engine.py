@@ -78,6 +78,8 @@ class Engine:
             if self.settings.is_on(Role.EMBEDDER):
                 await self.models.require(Role.EMBEDDER, patient=True)
                 await opened.writer.models.attach()
+        if self.settings.enable_l4:
+            self.models.start(Role.RERANKER)
 
     @asynccontextmanager
     async def syncing(self, only: str | None = None) -> AsyncIterator[None]:
@@ -101,12 +103,12 @@ class Engine:
     @staticmethod
     def locate_model(settings: Settings, role: Role) -> Path | None:
         """Return a model's folder if it is switched on, and all of it is on this machine."""
-        return files.locate(role, getattr(settings, role)) if settings.is_on(role) else None
+        return files.locate(role, settings.model(role)) if settings.is_on(role) else None
 
     @staticmethod
     def fetch_model(settings: Settings, role: Role, announce: Callable[[str], None]) -> None:
         """Download a model that is on and missing, after telling `announce` its name. May raise ModelError."""
-        if settings.is_on(role) and not files.locate(role, name := getattr(settings, role)):
+        if settings.is_on(role) and not files.locate(role, name := settings.model(role)):
             announce(name)
             files.fetch(role, name)
 

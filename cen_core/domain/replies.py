@@ -62,6 +62,8 @@ class Result(Memory):
     conflicts: tuple[str, ...] = ()
     superseded_by: str | None = None
     replaced_by: str | None = None
+    copies: tuple[str, ...] = ()
+    """The same saying elsewhere: the turn that a note is of, or the assistant's echo."""
     via: Via | None = None
     dates: dict[str, str] = field(default_factory=dict)
     """What the relative time phrases in it meant when it was said."""

@@ -21,14 +21,21 @@ OFF = "off"
 
 
 class Role(StrEnum):
-    """The models, each named by the setting of the same name."""
+    """The models. The reranker, with its adapter, is what the manual calls the reader."""
 
     EMBEDDER = "embedder"
     JUDGE = "judge"
     RERANKER = "reranker"
+    ARBITER = "arbiter"
+
+    @property
+    def base(self) -> "Role":
+        """The role whose setting names the published model. The arbiter is the judge's, under another adapter."""
+        return Role.JUDGE if self is Role.ARBITER else self
 
 
-MODEL_SETTINGS = (*map(str, Role), "query_prefix", "document_prefix", "model_device")
+PUBLISHED = tuple(role for role in Role if role.base is role)
+MODEL_SETTINGS = (*map(str, PUBLISHED), "query_prefix", "document_prefix", "model_device")
 
 
 def _split(value: object) -> object:
@@ -117,7 +124,10 @@ class Settings(BaseSettings):
         return self.sync_folder and self.home / self.sync_folder.expanduser()
 
     def is_on(self, role: Role) -> bool:
-        return str(getattr(self, role)).lower() != OFF
+        return self.model(role).lower() != OFF
+
+    def model(self, role: Role) -> str:
+        return str(getattr(self, role.base))
 
     @classmethod
     def load(cls, **overrides: Any) -> "Settings":

@@ -50,6 +50,23 @@ def excerpt(text: str, query: str, size: int) -> str:
     return text if len(text.encode()) <= size else clip(text[start:], size).strip()
 
 
+def focus(text: str, query: str, size: int) -> str:
+    """Return the run of sentences, of at most `size` bytes, that has most of the query's terms."""
+    if len(text.encode()) <= size:
+        return text.strip()
+    wanted, spans = set(terms(query)), [piece for span in sentence_spans(text) for piece in _pieces(text, *span, size)]
+    held = [wanted.intersection(terms(text[start:end])) for start, end in spans]
+    runs = []
+    for first, (start, _) in enumerate(spans):
+        last = first
+        while last + 1 < len(spans) and len(text[start : spans[last + 1][1]].encode()) <= size:
+            last += 1
+        some = held[first : last + 1]
+        runs.append((len(set().union(*some)), sum(map(len, some)), spans[last][1] - start, start))
+    *_, length, start = max(runs)
+    return text[start : start + length].strip()
+
+
 def _pieces(text: str, start: int, end: int, size: int = PASSAGE_BYTES) -> list[Span]:
     pieces = []
     while start < end:

@@ -31,7 +31,7 @@ class Blueprint(NamedTuple):
 
     @classmethod
     def of(cls, role: Role) -> "Blueprint":
-        return cls(**json.loads((SHIPPED / f"{role}.json").read_bytes()))
+        return cls(**json.loads((SHIPPED / f"{role.base}.json").read_bytes()))
 
     def fits(self, folder: Path) -> bool:
         """Return whether the graph computes the model in this folder."""

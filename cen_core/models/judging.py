@@ -13,6 +13,16 @@ UNSURE = 0.2
 UNSURE_OF_TURNS = 0.5
 AGREES = 0.5
 
+ANSWERS = 0.3
+MAY_ANSWER = 0.2
+"""From these probabilities of the reader's, a text is taken to answer a question, or is not ruled out."""
+OVERRIDES = 0.3
+OVERRIDES_AGAIN = 0.25
+"""Under a question. Less is asked of a pair that was also found to clash on the way in."""
+SUPPORTS = 0.5
+OPPOSES = 0.3
+OPPOSES_FIRMLY = 0.4
+
 
 class Odds(NamedTuple):
     """The probabilities of what a newer statement does to an older one."""

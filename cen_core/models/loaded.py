@@ -18,7 +18,7 @@ class Loaded:
     """Making one downloads the model if need be, and raises whatever keeps it from loading."""
 
     def __init__(self, role: Role, settings: Settings) -> None:
-        name, blueprint = getattr(settings, role), Blueprint.of(role)
+        name, blueprint = settings.model(role), Blueprint.of(role)
         folder = fetch(role, name)
         self._role, self.identity = role, str(role)
         self._network: Network | Stock
@@ -26,7 +26,7 @@ class Loaded:
         if blueprint.fits(folder) and not on_gpu:
             adapter = SHIPPED / f"{role}.safetensors"
             self._network = Network(role, folder, adapter if adapter.exists() else None)
-        elif role is Role.JUDGE:
+        elif role.base is Role.JUDGE:
             raise ModelError(f"its adapter fits only a whole copy of {blueprint.name}")
         else:
             self._network = Stock(role, folder, settings.model_device)
@@ -52,7 +52,7 @@ class Loaded:
         rows = np.stack([done[row] for row in range(len(pairs))])
         if self._role is Role.EMBEDDER:
             rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)
-        elif self._role is Role.JUDGE:
+        elif self._role.base is Role.JUDGE:
             rows = np.exp(rows - rows.max(1, keepdims=True))
             rows /= rows.sum(1, keepdims=True)
         return rows

@@ -30,6 +30,11 @@ class Models:
         self.space: Space | None = None
         """What the embedder's vectors have in common. None until it has been loaded."""
 
+    @property
+    def patience(self) -> float:
+        """The seconds that a reply may spend on reading: the wait for a model to load, and as long again."""
+        return 2 * max(self._settings.model_wait, 1)
+
     def is_on(self, role: Role) -> bool:
         return self._settings.is_on(role)
 
@@ -60,9 +65,14 @@ class Models:
         """Return the odds for each (newer, older) pair of statements."""
         return [Odds(*row) for row in (await self.run(Role.JUDGE, pairs, background=background)).tolist()]
 
-    async def rerank(self, query: str, texts: Sequence[str]) -> Matrix:
-        """Return, as a logit, how well each text suits the query."""
-        return (await self.run(Role.RERANKER, [(query, text) for text in texts]))[:, 0]
+    async def arbitrate(self, pairs: Sequence[Pair]) -> list[Odds]:
+        """Return the odds for each ("question || later text", earlier text), or each (text, claim)."""
+        return [Odds(*row) for row in (await self.run(Role.ARBITER, pairs)).tolist()]
+
+    async def read(self, pairs: Sequence[Pair]) -> list[float]:
+        """Return, for each (question or claim, text), a logit for the text's answering it or speaking to it."""
+        logits: list[float] = (await self.run(Role.RERANKER, pairs))[:, 0].tolist()
+        return logits
 
     async def run(self, role: Role, pairs: Sequence[Pair], *, background: bool = False) -> Matrix:
         """Return a row for each pair; `Job` says what the pairs of each role are."""

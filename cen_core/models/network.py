@@ -40,7 +40,7 @@ class Network:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 3
-        graph = (SHIPPED / f"{role}.onnx").read_bytes()
+        graph = (SHIPPED / f"{role.base}.onnx").read_bytes()
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def batches(self, inputs: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], Matrix]]:

@@ -9,6 +9,7 @@ from cen_core.retrieval.ranking import L1, Ranking
 
 _TOP = 5
 _OWN_WORD = 1.5
+_OF_RANKING, _OF_READER, _BIAS = 0.3, 1.5, -0.8
 
 
 def features(ranking: Ranking, places: Sequence[int]) -> dict[str, float]:
@@ -45,8 +46,11 @@ def _right_speaker(ranking: Ranking) -> float:
     return math.tanh((np.logaddexp.reduce(odds[named]) - np.logaddexp.reduce(odds[~named])) / 4)
 
 
-def answerable(ranking: Ranking, places: Sequence[int]) -> float:
+def answerable(ranking: Ranking, places: Sequence[int], read: float | None = None) -> float:
+    """Return the probability, given the reader's best logit if it has `read` the results."""
     if not places:
         return 0.0
     logit = sum(ranking.weights.answerable.get(name, 0) * value for name, value in features(ranking, places).items())
+    if read is not None:
+        logit = _OF_RANKING * logit + _OF_READER * read + _BIAS
     return 1 / (1 + math.exp(-logit))

@@ -10,13 +10,14 @@ from cen_core.domain.arrays import Floats
 from cen_core.domain.atom import Kind
 from cen_core.domain.errors import InputError, ModelError
 from cen_core.domain.replies import Memory, Retrieved
+from cen_core.domain.settings import Role
 from cen_core.language.cues import as_the_user
-from cen_core.retrieval import deep
 from cen_core.retrieval.answerable import answerable
 from cen_core.retrieval.guard import Guard
 from cen_core.retrieval.listing import listing
 from cen_core.retrieval.query import Query, parse
 from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
+from cen_core.retrieval.reading import DEEP, USUAL, Reading, read
 from cen_core.retrieval.request import Request
 from cen_core.retrieval.results import describe, result
 from cen_core.state.vault_models import VaultModels
@@ -25,6 +26,8 @@ from cen_core.state.view import View
 _UNANSWERED = 0.4
 _UNRELATED = 0.03
 _FEW = 3
+_FOLDED = 3
+"""Results that are chosen beyond those asked for, since some may turn out to be copies."""
 
 
 async def retrieve(view: View, models: VaultModels, request: Request) -> Retrieved:
@@ -54,18 +57,12 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
         lacks.append(f"found by keyword alone: {error}")
     if vectors is not None and (missing := len(view.passages.unembedded())):
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
+    depth = DEEP if request.deep else USUAL
+    reads = (request.guard or request.deep) and models.shared.is_on(Role.RERANKER)
     wanted, pool = request.offset + request.top_k, max(POOL, 2 * (request.offset + request.top_k))
-    gains: dict[int, float] = {}
-    if request.deep:
-        try:
-            gains = await deep.gains(_rank(view, query, vectors, request, pool, stopwatch), models.shared)
-        except ModelError as error:
-            lacks.append(f"not `deep`: {error}")
-        stopwatch.lap("deep")
+    wanted = max(wanted + _FOLDED, depth.results) if reads else wanted
     while True:
         ranking = _rank(view, query, vectors, request, pool, stopwatch)
-        if gains:
-            ranking.raise_by(gains)
         with_self = request.filters.kind is Kind.SELF
         guard = Guard(ranking, guarded=request.guard, with_self=with_self, with_noise=request.exhaustive)
         guard.choose(wanted)
@@ -75,8 +72,13 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
             break
         pool *= 4
         await asyncio.sleep(0)
-    found = _conclude(ranking, guard, request)
-    return replace(found, degraded="; ".join(lacks)) if lacks else found
+    reading = Reading(list(guard.served.values()))
+    if reads and guard.served:
+        reading = await read(models, ranking.recall, reading.served, depth)
+    elif request.deep and not reads:
+        reading.lack = "not `deep`: the reranker is switched off"
+    found = _conclude(ranking, guard, reading, request)
+    return replace(found, degraded="; ".join(filter(None, [*lacks, reading.lack])) or None)
 
 
 async def _embed(view: View, models: VaultModels, query: Query, request: Request) -> tuple[Query, Floats]:
@@ -101,14 +103,15 @@ def _rank(view: View, query: Query, vectors: Floats | None, request: Request, po
     return rank(view, query, vectors, allowed=allowed, pool=pool, stopwatch=watch, weights=None, **layers)
 
 
-def _conclude(ranking: Ranking, chosen: Guard, request: Request) -> Retrieved:
+def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Request) -> Retrieved:
     view = ranking.recall.view
-    likelihood = answerable(ranking, chosen.places)
-    served = list(chosen.served.values())[: _FEW if likelihood < _UNRELATED and not request.exhaustive else None]
+    likelihood = answerable(ranking, chosen.places, reading.best)
+    is_unrelated = max(likelihood, answerable(ranking, chosen.places)) < _UNRELATED and not request.exhaustive
+    served = reading.served[: _FEW if is_unrelated else None]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:
         candidate.score = round(max(likelihood, 0.1) * math.exp(((candidate.score or 0) - peak) / 4), 3)
-        candidate.may_not_answer = likelihood < _UNANSWERED
+        candidate.may_not_answer |= likelihood < _UNANSWERED
     page = served[request.offset : request.offset + request.top_k]
     if request.order == "time":
         page.sort(key=lambda each: view.status(each.atom).mention.order)

@@ -96,10 +96,6 @@ class Ranking:
         self.shares[layer] = self.shares[layer] + gains if layer in self.shares else gains
         self.scores = self.scores + gains
 
-    def raise_by(self, gains: Mapping[int, float]) -> None:
-        """Add what `deep` gives to some rows."""
-        self.credit("deep", np.array([gains.get(row, 0.0) for row in self.rows.tolist()]))
-
     def order(self) -> Rows:
         """Return the places in `rows` of each atom's best passage, the best first and, of equals, the latest."""
         index = self.recall.index

@@ -1,7 +1,8 @@
 """Turns candidates into the results that a caller reads, each with the guard's verdict."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from cen_core.domain.atom import Mention
 from cen_core.domain.clock import wall_date
@@ -9,6 +10,14 @@ from cen_core.domain.replies import Result, Verdict, Via
 from cen_core.state.index import Trait
 from cen_core.state.view import View
 from cen_core.truth.verdicts import Assessment, assess
+
+
+class Marks(NamedTuple):
+    """What speaks against a memory under one question, in place of what the log holds against it under any."""
+
+    superseded_by: int | None
+    conflicts: list[int]
+    reasons: list[str]
 
 
 @dataclass(slots=True)
@@ -23,6 +32,8 @@ class Candidate:
     via: Via | None = None
     doubts: list[str] = field(default_factory=list)
     may_not_answer: bool = False
+    marks: Marks | None = None
+    copies: tuple[int, ...] = ()
     fault: str | None = None
     """Why it is an error for this query, however it stands otherwise."""
 
@@ -30,6 +41,8 @@ class Candidate:
 def result(view: View, candidate: Candidate, *, guarded: bool = True) -> Result:
     """Return the candidate as a result. Unless `guarded`, it is `uncertain`, and nothing is said against it."""
     status, index = view.status(candidate.atom), view.passages
+    if marks := candidate.marks:
+        status = replace(status, superseded_by=marks.superseded_by, conflicts=marks.conflicts)
     mention, passage = status.mention, index.text(candidate.passage)
     traits = index.traits.values.item(candidate.passage)
     if not guarded:
@@ -37,7 +50,8 @@ def result(view: View, candidate: Candidate, *, guarded: bool = True) -> Result:
     elif candidate.fault and status.current:
         found = Assessment(Verdict.ERROR, 0, [candidate.fault])
     else:
-        found = assess(view, candidate.atom)
+        found = assess(view, candidate.atom, status)
+        found.reasons += marks.reasons if marks else ()
     for doubt in candidate.doubts if guarded and found.verdict is not Verdict.ERROR else ():
         found.doubt(doubt)
     if candidate.may_not_answer and found.verdict is Verdict.GROUNDED:
@@ -56,6 +70,7 @@ def result(view: View, candidate: Candidate, *, guarded: bool = True) -> Result:
         conflicts=tuple(view.id(other) for other in status.conflicts[-5:]) if guarded else (),
         superseded_by=view.id(status.superseded_by) if guarded and status.superseded_by is not None else None,
         replaced_by=view.id(status.replaced_by) if guarded and status.replaced_by is not None else None,
+        copies=tuple(map(view.id, candidate.copies)),
         via=candidate.via,
         dates=_dates(view, candidate, mention, passage) if traits & Trait.DATE.value or not status.plain else {},
         gives_orders=orders,

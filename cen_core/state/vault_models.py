@@ -1,6 +1,8 @@
 """The models as one vault uses them: its index gets the vectors that it lacks, and recent answers are kept."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,6 +24,7 @@ _WITH_A_QUERY = 8
 """Up to so many passages that lack their vector are embedded in the same pass as a query."""
 _BATCH = 128
 _LOOK_UP = 2000
+_Answer = TypeVar("_Answer")
 
 
 class VaultModels:
@@ -65,10 +68,13 @@ class VaultModels:
 
     async def judge(self, pairs: Sequence[Pair], *, background: bool) -> list[Odds]:
         """Return the odds for each (newer, older) pair of statements. Recent ones are not judged again."""
-        memo = self._memo("odds")
-        if missing := [pair for pair in dict.fromkeys(pairs) if pair not in memo]:
-            memo.update(zip(missing, await self.shared.judge(missing, background=background), strict=True))
-        return [memo[pair] for pair in pairs]
+        return await self._remembered("odds", pairs, partial(self.shared.judge, background=background))
+
+    async def arbitrate(self, pairs: Sequence[Pair]) -> list[Odds]:
+        return await self._remembered("rulings", pairs, self.shared.arbitrate)
+
+    async def read(self, pairs: Sequence[Pair]) -> list[float]:
+        return await self._remembered("logits", pairs, self.shared.read)
 
     async def attach(self) -> None:
         """Give the index the cached vectors of the embedder in use. Those of another model are dropped."""
@@ -116,6 +122,14 @@ class VaultModels:
             self._activity.failures.pop("cache", None)
         except StorageError as error:  # The vectors are in use all the same, and a full disk must not stop a search.
             self._activity.failures["cache"] = str(error)
+
+    async def _remembered(
+        self, name: str, pairs: Sequence[Pair], run: Callable[[list[Pair]], Awaitable[list[_Answer]]]
+    ) -> list[_Answer]:
+        memo = self._memo(name)
+        if missing := [pair for pair in dict.fromkeys(pairs) if pair not in memo]:
+            memo.update(zip(missing, await run(missing), strict=True))
+        return [memo[pair] for pair in pairs]
 
     async def _embed(self, rows: Rows, pairs: Sequence[Pair], *, background: bool = False) -> Floats:
         atoms = (self._state.ledger.latest(row).atom for row in rows.tolist())

@@ -16,6 +16,7 @@ from cen_core.state.catalogue import Catalogue
 from cen_core.state.filters import Filters
 from cen_core.state.graph import Edge
 from cen_core.state.history import History
+from cen_core.state.index import Trait
 from cen_core.state.ledger import key_of
 from cen_core.state.precedence import Ruling
 from cen_core.state.standing import LIVE, NEAREST, Standing, Status
@@ -85,6 +86,9 @@ class View:
 
     def first_mention(self, row: int) -> Mention:
         return self._ledger.mention(self._standing.sayings(row).item(0))
+
+    def gives_orders(self, row: int) -> bool:
+        return bool((self.passages.traits.at(self.passages.passages_of(row)) & Trait.ORDERS.value).any())
 
     def times_said(self, row: int) -> int:
         return len(self._standing.sayings(row))

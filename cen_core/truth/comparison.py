@@ -120,26 +120,31 @@ def by_rules(view: View, mention: Mention) -> Comparison:
     return found
 
 
-async def compare(
-    view: View, models: VaultModels, mention: Mention, *, waiting: bool, as_claim: bool = False
-) -> Comparison:
+def claim_by_rules(view: View, claim: Statement) -> Comparison:
+    """Compare a claim with the memories that share its words, outdated ones too. It needs no model."""
+    found = Comparison()
+    for other in neighbours(view, claim, None, outdated=True):
+        _apply_rules(found, Pairing.of(view, claim, other), as_claim=True)
+    return found
+
+
+async def compare(view: View, models: VaultModels, mention: Mention, *, waiting: bool) -> Comparison:
     """Compare by rules, and by the judge on the nearest pairs: a few if a caller is `waiting`, and else all of them.
 
-    A claim is compared with what was outdated too. Where a model is not there, a waiting caller gets the rules'
-    findings and the cause; otherwise ModelError is raised.
+    Where a model is not there, a waiting caller gets the rules' findings and the cause; otherwise ModelError is raised.
     """
     found, owns = Comparison(), statements(mention)[: _WHILE_WAITING if waiting else None]
-    if not owns or (as_claim and not view):
+    if not owns:
         return found
     vectors: Sequence[Floats | None] = [None] * len(owns)
     with _degrading(found, waiting):
         vectors = await _vectors(view, models, owns)
     groups = []
     async for own, vector in paced(zip(owns, vectors, strict=True)):
-        pairs = [Pairing.of(view, own, other) for other in neighbours(view, own, vector, outdated=as_claim)]
+        pairs = [Pairing.of(view, own, other) for other in neighbours(view, own, vector)]
         for pair in pairs:
-            _apply_rules(found, pair, as_claim=as_claim)
-        groups.append([pair for pair in pairs if as_claim or not _ruling(view, pair)])
+            _apply_rules(found, pair, as_claim=False)
+        groups.append([pair for pair in pairs if not _ruling(view, pair)])
     if not found.degraded:
         with _degrading(found, waiting):
             most = BEFORE_REPLY if waiting or mention.origin is not Origin.STORE else _MOST_PAIRS

@@ -6,7 +6,8 @@ from cen_core.domain.atom import Mention
 from cen_core.domain.clock import MINUTE
 from cen_core.domain.records import CITES, CONFIRMS, DERIVED_FROM, REFUTES
 from cen_core.domain.replies import Verdict
-from cen_core.state.view import NEAREST, View
+from cen_core.state.view import NEAREST, Status, View
+from cen_core.truth.testimony import share_an_occasion
 
 _ANOTHER_OCCASION = 30 * MINUTE
 _DOUBT_LEFT = 0.6
@@ -34,8 +35,8 @@ class Assessment:
 
 
 def independent(one: Mention, other: Mention) -> bool:
-    """Return whether two mentions are two witnesses, and not a retry or an echo."""
-    if any(each.derived or each.atom.is_assistant_turn for each in (one, other)):
+    """Return whether two mentions are two witnesses, and not a retry, an echo or a note."""
+    if any(each.derived or each.atom.is_assistant_turn for each in (one, other)) or share_an_occasion(one, other):
         return False
     if one.source and other.source and one.source != other.source:
         return True
@@ -46,9 +47,9 @@ def independent(one: Mention, other: Mention) -> bool:
     return abs(one.time - other.time) >= _ANOTHER_OCCASION
 
 
-def assess(view: View, row: int) -> Assessment:
-    """Return the verdict on an atom that had been said by the view's moment."""
-    status = view.status(row)
+def assess(view: View, row: int, status: Status | None = None) -> Assessment:
+    """Return the verdict on an atom that had been said by the view's moment, and stands so or as the view has it."""
+    status = status or view.status(row)
     if not status.current:
         return Assessment(Verdict.ERROR, 0.0, [_why_not(view, row)])
     mention = status.mention

@@ -1,114 +1,138 @@
-"""Truth grounding: checks a claim against the vault, and writes nothing."""
+"""Truth grounding: checks a claim against the vault, and writes nothing. The latest text that speaks to it decides."""
 
+import asyncio
 from dataclasses import replace
 
 from cen_core.domain.atom import Atom, Kind, Mention, Origin
-from cen_core.domain.records import Author, Clash
+from cen_core.domain.errors import ModelError
+from cen_core.domain.records import Clash, Relation
 from cen_core.domain.replies import Conflict, Memory, Verdict, Verified
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
-from cen_core.truth.comparison import Finding, compare
-from cen_core.truth.statements import statements
+from cen_core.truth.comparison import claim_by_rules
+from cen_core.truth.stances import Stance, stances
+from cen_core.truth.statements import Statement, statements
 from cen_core.truth.verdicts import Assessment, assess, independent
 
 _SHOWN = 5
+_STATEMENTS = 8
 _UNCOVERED = 0.2
-_FIRM = 0.9
-"""Less than it takes to retire a memory, since a wrong verdict on a claim loses nothing."""
 
 
 async def verify(view: View, models: VaultModels, text: str, speaker: str | None) -> Verified:
     """Return whether the claim held at the view's moment. Its secrets must be masked as a memory's are."""
     # The space gives it an id of its own, so that a memory with the very same words counts as a neighbour.
     claim = Mention(id="", atom=Atom(Kind.FACT, speaker, text + " "), origin=Origin.STORE, time=view.moment)
-    comparison = await compare(view, models, claim, waiting=True, as_claim=True)
-    evidence = _Evidence(view)
-    for kind in Kind:
-        if (row := view.find(Atom(kind, speaker, text).id)) is not None:
-            evidence.agree(row)
-    for atom_id, finding in comparison.findings.items():
-        if (row := view.find(atom_id)) is not None:
-            evidence.weigh(row, finding)
-    verified = evidence.conclude()
-    asserted = {each.text for each in statements(claim)}
-    if not asserted and not verified.support and verified.verdict is Verdict.UNCERTAIN:
-        verified = replace(verified, reasons=["it states nothing to check: to ask a question, search"])
-    covered = {each.own.text for each in comparison.findings.values() if each.clash is None}
-    if covered and asserted - covered and verified.verdict is not Verdict.ERROR and not evidence.is_verbatim(text):
-        reason = f"only {len(covered)} of its {len(asserted)} statements are supported"
-        verified = replace(verified, verdict=Verdict.UNCERTAIN, reasons=[*verified.reasons, reason])
-    return replace(verified, degraded=comparison.degraded)
+    same = [row for kind in Kind if (row := view.find(Atom(kind, speaker, text).id)) is not None]
+    parts, verdicts, degraded = statements(claim), [], None
+    for part in parts[:_STATEMENTS]:
+        found = {}
+        try:
+            if view and not degraded:
+                async with asyncio.timeout(models.shared.patience):
+                    found = await stances(view, models, part)
+        except (ModelError, TimeoutError) as error:
+            degraded = f"compared by the exact rules alone: {str(error) or 'the models took too long'}"
+        verdicts.append(_decide(view, found | _by_rules(view, part) | {row: Stance(None, text) for row in same}))
+    if not parts:
+        verdicts.append(_decide(view, {row: Stance(None, text) for row in same}))
+        if not verdicts[0].support and verdicts[0].verdict is Verdict.UNCERTAIN:
+            return replace(verdicts[0], reasons=["it states nothing to check: to ask a question, search"])
+    return replace(_together(verdicts, len(parts)), degraded=degraded)
 
 
-class _Evidence:
-    """The memories for and against a claim, by row."""
+def _by_rules(view: View, part: Statement) -> dict[int, Stance]:
+    findings = claim_by_rules(view, part).findings
+    return {view.require(atom, "content"): Stance(each.clash, each.other.text) for atom, each in findings.items()}
 
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self._support: dict[int, None] = {}
-        self._against: dict[int, tuple[Clash, bool]] = {}
-        self._reasons: list[str] = []
-        self._is_outdated = False
 
-    def weigh(self, row: int, finding: Finding) -> None:
-        status = self._view.status(row)
-        if finding.clash is None:
-            self.agree(row, whole=finding.other.whole)
-        elif status.current and status.mention.atom.kind is not Kind.PREDICTION:
-            is_firm = finding.probability >= _FIRM and not status.mention.atom.is_assistant_turn
-            if status.superseded_by is None or (finding.author is Author.RULE and not finding.other.whole):
-                self._against.setdefault(row, (finding.clash, is_firm))
-
-    def agree(self, row: int, *, whole: bool = True) -> None:
-        """Count a memory that says what the claim says. If it is outdated, so is the claim."""
-        view, status = self._view, self._view.status(row)
-        if status.latest is None or status.retracted or status.mention.atom.kind is Kind.PREDICTION:
-            return
-        successor = view.head(row) if status.replaced else status.superseded_by if whole else None
-        if status.current and successor is None:
-            self._support[row] = None
-            return
-        self._is_outdated = True
-        reason = f"it matches {self._id(row)}, which is outdated: {assess(view, row).reasons[-1]}"
-        self._reasons += [reason] if reason not in self._reasons else []
-        if successor is not None and view.status(successor).current:
-            ruling = view.ruling(row, successor)
-            self._against[successor] = (ruling and ruling.clash) or Clash.TEMPORAL, True
-
-    def is_verbatim(self, text: str) -> bool:
-        return any(self._view.atom(row).content == text for row in self._support)
-
-    def conclude(self) -> Verified:
-        against = {row: value for row, value in self._against.items() if row not in self._support}
-        firm = [row for row, (_, is_firm) in against.items() if is_firm]
-        if self._support:
-            found = self._supported()
-        elif firm or self._is_outdated:
-            found = Assessment(Verdict.ERROR, 0, self._reasons)
+def _decide(view: View, found: dict[int, Stance]) -> Verified:
+    """Return the verdict on one statement, given what each memory says to it."""
+    support: list[int] = []
+    against: dict[int, Stance] = {}
+    outdated: list[str] = []
+    for row in sorted(filter(lambda row: _counts(view, row), found), key=lambda row: _weight(view, row)):
+        stance, status = found[row], view.status(row)
+        if not status.current:
+            if stance.clash is None:
+                outdated.append(f"it matches {view.id(row)}, which is outdated: {assess(view, row).reasons[-1]}")
+                support = [] if status.replaced else support
+                against |= _successor(view, row, found)
+        elif stance.clash is None:
+            against = {other: each for other, each in against.items() if _outweighs(view, other, row)}
+            support += [row] * (not view.atom(row).is_assistant_turn or not against)
         else:
-            found = Assessment(Verdict.UNCERTAIN, _UNCOVERED, [] if against else ["the vault does not cover it"])
-        for row in against:
-            found.doubt(f"{self._id(row)} {'says' if row in firm else 'may say'} otherwise", 0.7)
-        return Verified(
-            verdict=found.verdict,
-            confidence=round(found.confidence, 2),
-            reasons=found.reasons,
-            support=[Memory.of(self._latest(row)) for row in self._support][:_SHOWN],
-            conflicts=[Conflict.of(self._latest(row), relation=clash) for row, (clash, _) in against.items()][:_SHOWN],
-        )
+            support = [other for other in support if not stance.is_firm or _stands(view, other, row)]
+            against[row] = stance
+    firm = [row for row, stance in against.items() if stance.is_firm and not view.atom(row).is_assistant_turn]
+    if support:
+        assessed = _supported(view, support)
+    elif firm or outdated:
+        assessed = Assessment(Verdict.ERROR, 0, outdated[-_SHOWN:])
+    else:
+        assessed = Assessment(Verdict.UNCERTAIN, _UNCOVERED, [] if against else ["the vault does not cover it"])
+    shown = list(against)[::-1][:_SHOWN]
+    for row in shown:
+        assessed.doubt(f'{view.id(row)} {"says" if row in firm else "may say"} otherwise: "{against[row].words}"', 0.7)
+    return Verified(
+        verdict=assessed.verdict,
+        confidence=round(assessed.confidence, 2),
+        reasons=assessed.reasons,
+        support=[Memory.of(view.status(row).mention) for row in support[::-1][:_SHOWN]],
+        conflicts=[Conflict.of(view.status(row).mention, relation=against[row].clash) for row in shown],
+    )
 
-    def _supported(self) -> Assessment:
-        assessed = {row: assess(self._view, row) for row in self._support}
-        row = max(assessed, key=lambda each: (assessed[each].verdict is Verdict.GROUNDED, assessed[each].confidence))
-        found = assessed[row]
-        seconds = [other for other in assessed if independent(self._latest(row), self._latest(other))]
-        if found.lacks_only_a_witness and seconds:
-            found = Assessment(Verdict.GROUNDED, (1 + found.confidence) / 2, [f"agrees with {self._id(seconds[0])}"])
-        found.reasons.insert(0, f"supported by {self._id(row)}")
-        return found
 
-    def _latest(self, row: int) -> Mention:
-        return self._view.status(row).mention
+def _counts(view: View, row: int) -> bool:
+    status = view.status(row)
+    return status.latest is not None and not status.retracted and view.kind(row) is not Kind.PREDICTION
 
-    def _id(self, row: int) -> str:
-        return self._view.id(row)
+
+def _weight(view: View, row: int) -> tuple[bool, tuple[float, int, str]]:
+    """What comes later in this order overrules."""
+    status = view.status(row)
+    return status.current, status.mention.order
+
+
+def _outweighs(view: View, opposing: int, supporting: int) -> bool:
+    """Return whether a memory still speaks against the claim, although a later one is for it."""
+    is_echo = view.atom(supporting).is_assistant_turn and not view.atom(opposing).is_assistant_turn
+    return is_echo or view.status(opposing).pinned
+
+
+def _stands(view: View, supporting: int, opposing: int) -> bool:
+    """Return whether a memory still supports the claim, although a later one is against it."""
+    ruling = view.ruling(supporting, opposing)
+    return view.status(supporting).pinned or (ruling is not None and ruling.relation is Relation.COEXISTS)
+
+
+def _successor(view: View, row: int, found: dict[int, Stance]) -> dict[int, Stance]:
+    successor = view.head(row) if view.status(row).replaced else None
+    if successor is None or not view.status(successor).current or successor in found:
+        return {}
+    ruling, words = view.ruling(row, successor), view.atom(successor).content
+    return {successor: Stance((ruling and ruling.clash) or Clash.TEMPORAL, words)}
+
+
+def _supported(view: View, support: list[int]) -> Assessment:
+    assessed = {row: assess(view, row) for row in support}
+    row = max(assessed, key=lambda each: (assessed[each].verdict is Verdict.GROUNDED, assessed[each].confidence))
+    found = assessed[row]
+    seconds = [other for other in support if independent(view.status(row).mention, view.status(other).mention)]
+    if found.lacks_only_a_witness and seconds:
+        found = Assessment(Verdict.GROUNDED, (1 + found.confidence) / 2, [f"agrees with {view.id(seconds[0])}"])
+    found.reasons.insert(0, f"supported by {view.id(row)}")
+    return found
+
+
+def _together(verdicts: list[Verified], asserted: int) -> Verified:
+    """A claim is as good as the worst of its statements."""
+    order = (Verdict.ERROR, Verdict.UNCERTAIN, Verdict.GROUNDED)
+    worst = min(verdicts, key=lambda each: (order.index(each.verdict), each.confidence))
+    covered = [each for each in verdicts if each.support]
+    support = list({memory.id: memory for each in covered for memory in each.support}.values())[:_SHOWN]
+    conflicts = list({memory.id: memory for each in verdicts for memory in each.conflicts}.values())[:_SHOWN]
+    if 0 < len(covered) < asserted and worst.verdict is not Verdict.ERROR:
+        reasons = [*covered[0].reasons, f"only {len(covered)} of its {asserted} statements are supported"]
+        worst = replace(worst, verdict=Verdict.UNCERTAIN, reasons=reasons)
+    return replace(worst, support=[] if worst.verdict is Verdict.ERROR else support, conflicts=conflicts)

@@ -76,7 +76,7 @@ RETRIEVE = Tool(
         "now": "What 'last week' counts from. Default: now.",
         "order": "time gives a timeline, the earliest first.",
         "offset": "Results to skip, for paging.",
-        "deep": "Read the best results closely: much slower, a little more precise.",
+        "deep": "Read further down the results: slower, a little more precise.",
         "max_bytes": "The size of the reply. Raise it to read `truncated` results in full.",
         "enable_l2": "Follow edges to related memories. On by default.",
         "enable_l3": "Choose results that cover the question together. On by default.",

@@ -1,4 +1,4 @@
-"""Score an adapter on the held-out stories, as the server runs it: python -m training.reader.evaluate {reader,judge}"""
+"""Score an adapter on the held-out stories, as the server runs it: python -m training.reader.evaluate {reader,arbiter}"""
 
 import argparse
 from pathlib import Path
@@ -41,12 +41,12 @@ def report(title: str, some: list[Example], odds: np.ndarray, label: int, shown:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["reader", "judge"])
+    parser.add_argument("job", choices=["reader", "arbiter"])
     parser.add_argument("--adapter", type=Path, help="in place of the shipped one")
     parser.add_argument("--stories", type=int, help="only so many")
     parser.add_argument("--show", type=int, default=0, help="print so many of the worst errors")
     given, chance = parser.parse_args(), Random(0)
-    role = Role.JUDGE if given.job == "judge" else Role.RERANKER
+    role = Role.ARBITER if given.job == "arbiter" else Role.RERANKER
     network = load(role, given.adapter)
     held = [story for story in stories.everything() if examples.is_held_out(story)]
     held = chance.sample(held, given.stories or len(held))

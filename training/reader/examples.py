@@ -50,8 +50,9 @@ def overrides(story: Story, chance: Random) -> Iterator[Example]:
         for pair in combinations(range(len(texts)), 2):
             answering = len(question.answers.intersection(pair))
             label = REPLACES if pair in question.overrides else RESTATES if pair in question.agreements else COEXISTS
-            # A pair that clashes under another question teaches most of all that the question decides.
-            share = 0.5 if answering and pair in changed else 0.2 if pair[0] in question.answers else 0.05 * answering
+            # A pair that clashes under another question teaches that the question decides. The reader keeps most
+            # of those from the judge, and many of them would make it doubt plain changes.
+            share = 0.12 if answering and pair in changed else 0.08 if pair[0] in question.answers else 0.02 * answering
             if answering == 2 or chance.random() < share:
                 yield Example(f"{question.words} || {texts[pair[1]]}", texts[pair[0]], label)
 

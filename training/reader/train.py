@@ -1,8 +1,8 @@
-"""Train an adapter: python -m training.reader.train {reader,judge} OUTPUT"""
+"""Train an adapter: python -m training.reader.train {reader,arbiter} OUTPUT"""
 
 import argparse
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from random import Random
 
@@ -11,7 +11,7 @@ from training.adapting import Recipe
 from training.judge.examples import Examples
 from training.judge.pairs import LABELS
 from training.reader import examples, stories
-from training.reader.examples import Example
+from training.reader.examples import COEXISTS, Example
 from training.reader.stories import Story
 
 READER = Recipe(
@@ -20,11 +20,11 @@ READER = Recipe(
     maps=r".*layer\.([2-9]|1[01])\..*(query|key|value|dense)",
     batch_tokens=1600,
 )
-JUDGE = Recipe(
+ARBITER = Recipe(
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
     rank=16,
     maps=r".*layer\.([3-9]|1[01])\..*(_proj|dense)|pooler\.dense",
-    batch_tokens=1200,
+    batch_tokens=720,
 )
 
 
@@ -40,8 +40,14 @@ def for_reader(number: int, chance: Random) -> list[Example]:
     drawn = [each for story in some for each in examples.answers(story)]
     drawn += [each for story in some for each in examples.bears_on(story) if chance.random() < 0.5]
     drawn = [each for each in drawn if each.label or chance.random() < 0.65]
-    strangers = [Example(each.first, chance.choice(drawn).second, 0) for each in chance.sample(drawn, len(drawn) // 25)]
+    strangers = [Example(one.first, other.second, 0) for one, other in _unrelated(drawn, 0.3, chance)]
     return [_amid(each, chance.choice(drawn).second, chance) for each in drawn] + strangers
+
+
+def _unrelated(drawn: list[Example], share: float, chance: Random) -> Iterator[tuple[Example, Example]]:
+    """Yield examples with others by the same writer. In a vault, most of what is read is beside the point."""
+    for place in chance.sample(range(len(drawn)), int(share * len(drawn))):
+        yield drawn[place], drawn[(place + chance.choice([-1, 1]) * chance.randint(30, 60)) % len(drawn)]
 
 
 def _amid(example: Example, other: str, chance: Random) -> Example:
@@ -50,18 +56,23 @@ def _amid(example: Example, other: str, chance: Random) -> Example:
     return example._replace(second=" ".join(chance.sample([example.second, other], 2)))
 
 
-def for_judge(number: int, chance: Random) -> list[Example]:
-    """Pairs under a question, claims, and the one-line pairs, so that what they taught is kept."""
+def for_arbiter(number: int, chance: Random) -> list[Example]:
+    """Pairs under a question, claims, and some of the judge's one-line pairs, which teach plain changes cheaply."""
     some, lines = share_of(number, 48), Examples()
-    asked = [each for story in some for each in examples.overrides(story, chance) if chance.random() < 0.7]
+    asked = [each for story in some for each in examples.overrides(story, chance)]
     claimed = [each for story in some for each in examples.stances(story, chance) if chance.random() < 0.4]
-    plain = [lines.vary(pair, chance) for pair in chance.sample(lines.pairs, len(asked) // 3)]
-    return [*asked, *claimed, *(Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in plain)]
+    plain = [lines.vary(pair, chance) for pair in chance.sample(lines.pairs, len(asked) // 5)]
+    strangers = [
+        Example(f"{one.first.partition(' || ')[0]} || {other.first.partition(' || ')[2]}", one.second, COEXISTS)
+        for one, other in _unrelated(asked, 0.25, chance)
+    ]
+    strangers += [Example(other.first, one.second, COEXISTS) for one, other in _unrelated(claimed, 0.2, chance)]
+    return [*asked, *claimed, *strangers, *(Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in plain)]
 
 
 JOBS: dict[str, tuple[Recipe, Callable[[int, Random], list[Example]]]] = {
     "reader": (READER, for_reader),
-    "judge": (JUDGE, for_judge),
+    "arbiter": (ARBITER, for_arbiter),
 }
 
 if __name__ == "__main__":

@@ -57,19 +57,19 @@ def search(
     top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many results.")] = 5,
     since: Annotated[str | None, typer.Option(help="Only what was said from this time on.")] = None,
     as_of: Annotated[str | None, typer.Option(help="Answer with what held at this time.")] = None,
-    deep: Annotated[bool, typer.Option("--deep", help="Add the cross-encoder.")] = False,
+    deep: Annotated[bool, typer.Option("--deep", help="Read further down the results.")] = False,
     tags: Tags = None,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find memories or, with --since or --tag and no query, list them."""
-    from cen_core.domain.settings import Role
+    from cen_core.domain.settings import PUBLISHED
 
     found = run(
         lambda engine: engine.vault(vault).retrieve(
             query, top_k=top_k, since=since, as_of=as_of, deep=deep, tags=tags or ()
         ),
-        *((Role.EMBEDDER, Role.RERANKER) if deep else (Role.EMBEDDER,)),
+        *PUBLISHED,
     )
     if show(found, as_json):
         for result in (*found.results, *found.withheld):

@@ -66,21 +66,21 @@ def ui(
 @app.command()
 def demo() -> None:
     """Watch a correction take effect, in English and Chinese, through a real server on a scratch vault."""
-    from cen_core.domain.settings import Role, Settings
+    from cen_core.domain.settings import PUBLISHED, Settings
     from cen_server.demo import show
 
     settings = Settings.load()
-    download(settings, Role.EMBEDDER, Role.JUDGE)
+    download(settings, *PUBLISHED)
     asyncio.run(show(settings))
 
 
 @app.command()
 def models() -> None:
     """Download the models now, and print where they are."""
-    from cen_core.domain.settings import Role, Settings
+    from cen_core.domain.settings import PUBLISHED, Settings
     from cen_core.engine import Engine
 
     settings = Settings.load()
-    download(settings, *Role)
-    for role in Role:
+    download(settings, *PUBLISHED)
+    for role in PUBLISHED:
         print(f"{role}: {Engine.locate_model(settings, role) or 'off'}")

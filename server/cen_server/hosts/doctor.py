@@ -16,7 +16,7 @@ from typing import Any
 from mcp import Client, StdioServerParameters, stdio_client
 
 from cen_core.domain.errors import CenError, InputError, ModelError
-from cen_core.domain.settings import Role, Settings
+from cen_core.domain.settings import PUBLISHED, Role, Settings
 from cen_core.engine import Engine
 from cen_server.files import draft_in
 from cen_server.hosts.configfile import ConfigFile
@@ -54,7 +54,7 @@ async def examine(settings: Settings, project: Path | None = None) -> AsyncItera
         yield Check("storage", State.FAILED, str(error))
         return
     async with engine:
-        for role in Role:
+        for role in PUBLISHED:
             yield await _check_model(engine, role)
         async for check in _check_vaults(engine):
             yield check
@@ -91,12 +91,10 @@ def _file_system(folder: Path, mounts: str) -> str:
 
 
 async def _check_model(engine: Engine, role: Role) -> Check:
-    name = getattr(engine.settings, role)
+    name = engine.settings.model(role)
     if not engine.models.is_on(role):
         return Check(role, State.OK, "switched off")
     if (folder := engine.locate_model(engine.settings, role)) is None:
-        if role is Role.RERANKER:
-            return Check(role, State.OK, f"{name} is downloaded by the first `deep` search")
         state = State.FAILED if role is Role.EMBEDDER else State.WARNING
         return Check(role, state, f"{name} is not on this machine", _FETCH.format(role.upper()))
     if role is not Role.EMBEDDER:

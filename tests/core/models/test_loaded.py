@@ -30,7 +30,7 @@ DOCUMENTS = [("document", text) for text in TEXTS]
 
 
 def folder_of(role):
-    return fetch(role, getattr(Settings(), role))
+    return fetch(role, Settings().model(role))
 
 
 def copy_of(role, target):
@@ -47,13 +47,12 @@ def test_the_embedder_gives_the_vectors_of_sentence_transformers_under_the_ident
     assert identity == identify(folder)
 
 
-@pytest.mark.parametrize("role", [Role.JUDGE, Role.RERANKER])
+@pytest.mark.parametrize("role", [Role.JUDGE, Role.ARBITER, Role.RERANKER])
 def test_a_classifier_in_eight_bits_gives_nearly_the_logits_of_transformers(models, role):
     pairs = [("The shed is green now. " * 60, "The shed is red."), ("会议改到周三 🎉", "ＡＰＩ 会议在周二")]
     pairs += [(TEXTS[0], text) for text in TEXTS[1::3]]
     oracle = AutoModelForSequenceClassification.from_pretrained(folder_of(role), dtype=torch.float32)
-    file = SHIPPED / f"{role}.safetensors"
-    weights, adapter = oracle.state_dict(), load_file(file) if file.exists() else {}
+    weights, adapter = oracle.state_dict(), load_file(SHIPPED / f"{role}.safetensors")
     for key, tensor in adapter.items():
         name, _, part = key.rpartition(".")
         if part == "up":
@@ -64,7 +63,7 @@ def test_a_classifier_in_eight_bits_gives_nearly_the_logits_of_transformers(mode
     with torch.inference_mode():
         inputs = [tokenizer(*pair, truncation=True, max_length=most, return_tensors="pt") for pair in pairs]
         logits = torch.cat([oracle(**row).logits for row in inputs])
-    expected, error = (logits.softmax(-1), 0.08) if role is Role.JUDGE else (logits, 0.5)
+    expected, error = (logits.softmax(-1), 0.08) if role.base is Role.JUDGE else (logits, 0.5)
     np.testing.assert_allclose(models.submit(Job(role, pairs)).result().rows, expected, atol=error)
 
 

@@ -4,7 +4,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from cen_core import Settings
-from cen_core.domain.settings import Role
+from cen_core.domain.settings import PUBLISHED
 from cen_core.models.blueprint import Blueprint
 from cen_core.models.files import fetch
 from cen_core.models.pieces import Pieces
@@ -13,7 +13,7 @@ PARTS = ["the shed", "Übermäßig", "周五要提交报销单据。", "ＡＰ�
 PARTS += ["🎉", "\n", "  ", "\t", "\u00e9", "e\u0301", "ﬁ", "\0", "…", "-", "a"]
 
 
-@pytest.fixture(scope="module", params=Role)
+@pytest.fixture(scope="module", params=PUBLISHED)
 def folder(request):
     return fetch(request.param, getattr(Settings(), request.param)), Blueprint.of(request.param)
 

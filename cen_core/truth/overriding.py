@@ -1,0 +1,99 @@
+"""Of the memories that answer a question, which does a later one override? It holds for that question alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cen_core.domain.atom import Kind
+from cen_core.domain.records import Author
+from cen_core.domain.text import clip
+from cen_core.models.judging import ANSWERS, MAY_ANSWER, OVERRIDES, OVERRIDES_AGAIN, Odds
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
+from cen_core.truth.testimony import READ_BYTES, Testimony, narrowed, numbers
+
+_FOR_EACH = 2
+"""With how many later sayings an earlier one is compared."""
+
+
+@dataclass(slots=True)
+class Rulings:
+    """By the row of a memory."""
+
+    overridden_by: dict[int, Testimony] = field(default_factory=dict)
+    unaffected_by: dict[int, list[Testimony]] = field(default_factory=dict)
+    """Later memories that the log sets against it, but that say nothing else on this question."""
+
+
+async def rule(view: View, models: VaultModels, question: str, heard: Sequence[Testimony], most: int) -> Rulings:
+    """Compare at most so many pairs, the likeliest answers first. May raise ModelError."""
+    found, sayings = Rulings(), _sayings([each for each in heard if each.probability >= MAY_ANSWER])
+    answers = [saying for saying in sayings if saying[0].probability >= ANSWERS or saying[0] is heard[0]]
+    waiting = [(saying, _challengers(view, saying, sayings, heard)) for saying in answers]
+    asked = clip(question, READ_BYTES)
+    while turn := [(saying, later.pop(0)) for saying, later in waiting if later][:most]:
+        most -= len(turn)
+        cut = [[await narrowed(models, question, each) for each in (saying[0], later)] for saying, later in turn]
+        pairs = [(f"{asked} || {later.reading}", earlier.reading) for earlier, later in cut]
+        judged = await models.arbitrate(pairs)
+        for (saying, _), (earlier, later), odds in zip(turn, cut, judged, strict=True):
+            is_logged = any(later.row in doubters(view, each.row) for each in saying)
+            if _change(odds, earlier, later) >= (OVERRIDES_AGAIN if is_logged else OVERRIDES):
+                found.overridden_by |= dict.fromkeys((each.row for each in saying), later)
+            else:
+                for each in saying:
+                    found.unaffected_by.setdefault(each.row, []).append(later)
+        waiting = [(saying, later) for saying, later in waiting if saying[0].row not in found.overridden_by]
+    return found
+
+
+def doubters(view: View, row: int) -> list[int]:
+    """Return the later memories that the log sets against this one, other than on the caller's word."""
+    status = view.status(row)
+    others = [*([] if status.superseded_by is None else [status.superseded_by]), *status.conflicts]
+    return [other for other in others if view.latest(other).order > status.mention.order and _is_open(view, row, other)]
+
+
+def _change(odds: Odds, earlier: Testimony, later: Testimony) -> float:
+    """Return how likely the later overrides the earlier. To say the same with another number is to change it."""
+    one, other = numbers(earlier.words), numbers(later.words)
+    changed = odds.replaces + odds.restates * bool(one - other and other - one)
+    return min(earlier, later, key=lambda each: each.logit).discount(changed)
+
+
+def _sayings(heard: list[Testimony]) -> list[list[Testimony]]:
+    """Return the testimonies with their copies, the likeliest answers first."""
+    sayings: list[list[Testimony]] = []
+    for each in sorted(heard, key=lambda each: -each.logit):
+        if saying := next((saying for saying in sayings if saying[0].is_copy_of(each)), None):
+            saying.append(each)
+        else:
+            sayings.append([each])
+    return sayings
+
+
+def _challengers(
+    view: View, saying: list[Testimony], sayings: list[list[Testimony]], heard: Sequence[Testimony]
+) -> list[Testimony]:
+    """Return the later sayings that may override this one: the likeliest answers, and those that the log names."""
+    earlier, end = saying[0], max(each.mention.order for each in saying)
+    later = []
+    for other in sayings:
+        first = min(other, key=lambda each: each.mention.atom.is_assistant_turn)
+        if first.mention.order > end and _may_override(view, first, earlier):
+            later.append(first)
+    logged = {row for each in saying for row in doubters(view, each.row)}
+    return [*later[:_FOR_EACH], *(each for each in heard if each.row in logged and each not in later[:_FOR_EACH])]
+
+
+def _may_override(view: View, later: Testimony, earlier: Testimony) -> bool:
+    if Kind.PREDICTION in (later.mention.atom.kind, earlier.mention.atom.kind):
+        return False
+    return not view.gives_orders(later.row) and _is_open(view, earlier.row, later.row)
+
+
+def _is_open(view: View, earlier: int, later: int) -> bool:
+    """Return False where the caller has had a word on the two, or has restored the earlier one since."""
+    ruling = view.ruling(earlier, later)
+    return (ruling is None or ruling.author is not Author.CALLER) and view.restored_at(earlier) < view.latest(
+        later
+    ).clock

@@ -1,0 +1,103 @@
+"""What the reader makes of a memory, given a question or a claim: which of its words bear on it, and how surely."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cen_core.domain.atom import Kind, Mention
+from cen_core.domain.clock import MINUTE
+from cen_core.domain.text import clip
+from cen_core.language.passages import focus, sentences
+from cen_core.language.tokens import fold
+from cen_core.language.topics import topic_terms
+from cen_core.state.index import spoken
+from cen_core.state.vault_models import VaultModels
+from cen_core.state.view import View
+
+READ_BYTES = 400
+"""How much of a question, and of a memory, the models read: about as much as their training texts hold."""
+
+_QUOTED_BYTES = 160
+_SAME_OCCASION = 180 * MINUTE
+_NEARLY, _ALSO = 1.0, 0.5
+_MOST_SENTENCES = 8
+_DOUBT = 0.6
+_SAME_WORDS = 0.6
+_ADDS_LITTLE = 0.2
+_VOICES = {"user", "用户"}
+
+
+@dataclass(frozen=True, slots=True)
+class Testimony:
+    """A part of a memory, and the reader's logit for its speaking to the question."""
+
+    row: int
+    mention: Mention
+    words: str
+    logit: float
+
+    @property
+    def probability(self) -> float:
+        return 1 / (1 + math.exp(-self.logit))
+
+    @property
+    def reading(self) -> str:
+        return spoken(self.mention.atom, self.words)
+
+    def discount(self, probability: float) -> float:
+        """Return a probability of the arbiter's, lowered as far as this text may be beside the point."""
+        return probability * math.pow(self.probability, _DOUBT)
+
+    def quoted(self, question: str) -> str:
+        return focus(self.words, question, _QUOTED_BYTES)
+
+    def is_copy_of(self, other: "Testimony") -> bool:
+        """Return whether the two are one saying: a turn, the assistant's echo of it, or the agent's note of it."""
+        fewer, more = sorted((topic_terms(each.words) for each in (self, other)), key=len)
+        return share_an_occasion(self.mention, other.mention) and len(fewer & more) > _SAME_WORDS * len(fewer)
+
+
+def share_an_occasion(one: Mention, other: Mention) -> bool:
+    """Return whether one of the two could be an echo or a note of the other."""
+    voices = {(each.atom.kind is Kind.EPISODE, each.atom.is_assistant_turn) for each in (one, other)}
+    if len(voices) == 1 or one.time is None or other.time is None or (one.source and other.source):
+        return False
+    return abs(one.time - other.time) <= _SAME_OCCASION
+
+
+def repeats(copy: Mention, original: Mention) -> bool:
+    """Return whether a copy adds nothing to its original. The assistant's words stand for nobody else's."""
+    if original.atom.is_assistant_turn or not share_an_occasion(copy, original):
+        return False
+    own = topic_terms(copy.atom.content) - _VOICES
+    added = own - topic_terms(original.atom.content)
+    return len(added) < _ADDS_LITTLE * len(own) and not any(map(str.isdecimal, added))
+
+
+async def hear(view: View, models: VaultModels, question: str, passages: Sequence[int]) -> list[Testimony]:
+    """Return the testimony of each passage. May raise ModelError."""
+    rows = [int(view.passages.atom[passage]) for passage in passages]
+    parts = [focus(view.passages.text(passage), question, READ_BYTES) for passage in passages]
+    asked = clip(question, READ_BYTES)
+    logits = await models.read([(asked, spoken(view.atom(row), part)) for row, part in zip(rows, parts, strict=True)])
+    return list(map(Testimony, rows, (view.status(row).mention for row in rows), parts, logits))
+
+
+async def narrowed(models: VaultModels, question: str, testimony: Testimony) -> Testimony:
+    """Return it cut down to the sentences that answer, if they do nearly as well as all its words.
+
+    The arbiter is surer, and quicker, without what else was said in the same breath. May raise ModelError.
+    """
+    parts = sentences(testimony.words)
+    if not 1 < len(parts) <= _MOST_SENTENCES:
+        return testimony
+    logits = await models.read([(clip(question, READ_BYTES), spoken(testimony.mention.atom, each)) for each in parts])
+    if (best := max(logits)) < testimony.logit - _NEARLY:
+        return testimony
+    kept = [place for place, logit in enumerate(logits) if logit > min(best - _NEARLY, _ALSO)]
+    return replace(testimony, words=" ".join(parts[kept[0] : kept[-1] + 1]), logit=max(best, testimony.logit))
+
+
+def numbers(text: str) -> set[str]:
+    return set(re.findall(r"\d+(?:\.\d+)?", fold(text).replace(",", "")))
