@@ -25,7 +25,7 @@ class RememberingRunner:
     def submit(self, job: Job) -> Future[Answer]:
         if job.role not in self._identities:
             self._identities[job.role] = self._host.submit(Job(job.role)).result().identity
-        keys = [json.dumps([getattr(self._settings, job.role), *pair]) for pair in job.pairs]
+        keys = [json.dumps([self._settings.model(job.role), job.role, *pair]) for pair in job.pairs]
         missing = {key: pair for key, pair in zip(keys, job.pairs, strict=True) if self._find(key) is None}
         if missing:
             rows = self._host.submit(Job(job.role, list(missing.values()))).result().rows

@@ -19,7 +19,7 @@ from cen_core.domain.settings import Role, Settings
 from cen_core.keeper import Keeper
 from cen_core.models import files
 from cen_core.models.client import WorkerClient
-from cen_core.models.jobs import Runner
+from cen_core.models.jobs import Job, Runner
 from cen_core.models.models import Models
 from cen_core.opened import OpenVault
 from cen_core.schedule import Schedule
@@ -73,13 +73,13 @@ class Engine:
     async def warmup(self, name: str | None = None) -> None:
         """Load the embedder and a vault's indexes, so that the first query is quick. Raise ModelError if it fails."""
         self.models.start(Role.EMBEDDER)
+        if self.settings.enable_l4:
+            self.models.start(Role.RERANKER)
         async with self.opened(name) as opened:
             await opened.writer.view()
             if self.settings.is_on(Role.EMBEDDER):
                 await self.models.require(Role.EMBEDDER, patient=True)
                 await opened.writer.models.attach()
-        if self.settings.enable_l4:
-            self.models.start(Role.RERANKER)
 
     @asynccontextmanager
     async def syncing(self, only: str | None = None) -> AsyncIterator[None]:
@@ -99,6 +99,14 @@ class Engine:
         return Load(
             len(vaults), pending, len(self.models.failures) + sum(len(each.writer.activity.failures) for each in vaults)
         )
+
+    @staticmethod
+    def start_models(settings: Settings) -> None:
+        """Have the worker begin to load the embedder, while this process is still starting."""
+        if settings.is_on(Role.EMBEDDER):
+            client = WorkerClient(settings)
+            # A failure is met again, and reported, when an engine asks for the model.
+            client.submit(Job(Role.EMBEDDER)).add_done_callback(lambda _: client.close())
 
     @staticmethod
     def locate_model(settings: Settings, role: Role) -> Path | None:

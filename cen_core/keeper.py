@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from cen_core.cognition.sleep import night
 from cen_core.domain.atom import Mention
-from cen_core.domain.errors import CenError
+from cen_core.domain.errors import CenError, ModelError
 from cen_core.domain.settings import Role, Settings
 from cen_core.models.models import RETRY_SECONDS
 from cen_core.opened import OpenVault
@@ -186,8 +186,9 @@ class Keeper:
                 "Background work (%s) failed: %s", name, failures[name], exc_info=not isinstance(error, CenError)
             )
             pause = min(1.5 * pause, _LONGEST_RETRY)
-            self._retry[name] = time.monotonic() + pause, pause
-            return pause
+            wait = max(pause, error.retry_after if isinstance(error, ModelError) else 0)
+            self._retry[name] = time.monotonic() + wait, pause
+            return wait
         failures.pop(name, None)
         self._retry.pop(name, None)
         return delay

@@ -48,7 +48,7 @@ def processes_mb(home: Path) -> float:
 
 async def measure(tree: Path, home: Path, texts: list[str], questions: list[str]) -> dict[str, float]:
     paths = os.pathsep.join(str(tree / each) for each in ("", "server", "tools"))
-    env = os.environ | {"PYTHONPATH": paths, "CEN_HOME": str(home), "CEN_MODEL_WAIT": "600", "CEN_ENABLE_L4": "false"}
+    env = os.environ | {"PYTHONPATH": paths, "CEN_HOME": str(home), "CEN_MODEL_WAIT": "600"}
     command, found = ["-P", "-m", "cen_server"], {}
     server = StdioServerParameters(command=sys.executable, args=[*command, "serve"], env=env)
     with (home / "turns.csv").open("w", encoding="utf-8", newline="") as opened:
@@ -72,13 +72,16 @@ async def measure(tree: Path, home: Path, texts: list[str], questions: list[str]
     await asyncio.sleep(4)  # The worker ends.
     began = time.perf_counter()
     async with Client(server, mode="legacy") as host:
-        await ask(host, questions[0])
+        await ask(host, questions[0], enable_l4=False)
         found["from a cold start to an answer by meaning, ms"] = 1000 * (time.perf_counter() - began)
-        found["a retrieval without L4, ms"] = statistics.median([await timed_ms(ask(host, each)) for each in questions])
+        found["a retrieval without L4, ms"] = statistics.median(
+            [await timed_ms(ask(host, each, enable_l4=False)) for each in questions]
+        )
         found["memory, idle, MB"] = processes_mb(home)
-        await ask(host, questions[0], deep=True)
         for value in (10, 44):
             await host.call_tool("memory_safe_store", {"content": f"The printer is at 192.0.2.{value}"})
+        await host.call_tool("memory_verify", {"content": "The printer's address is 192.0.2.44"})
+        await ask(host, questions[0], deep=True)
         found["memory with every model, MB"] = processes_mb(home)
     pairs = json.dumps([(one[:60], other[:60]) for one, other in zip(texts[:30], texts[30:], strict=False)])
     judged = await asyncio.to_thread(

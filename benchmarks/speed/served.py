@@ -1,4 +1,4 @@
-"""The server as a host runs it, against stock libraries: start, a retrieval, an import, the judge, and memory.
+"""The server as a host runs it, against stock libraries: start, a retrieval and an import.
 
     python -m benchmarks.speed.served SET... --answers answers.db
 
@@ -19,14 +19,11 @@ import numpy as np
 import torch
 from mcp import Client, StdioServerParameters
 from sentence_transformers import SentenceTransformer
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from benchmarks.speed.corpus import Corpus, median_ms, resident_mb, timed_ms
-from cen_core import Engine, ModelHost, Settings
+from cen_core import Engine, Settings
 from cen_core.domain.settings import Role
 from cen_core.models.files import fetch
-from cen_core.models.jobs import Job
-from cen_core.models.rendezvous import Rendezvous
 
 SIZE, IMPORTED, QUERIES = 2500, 3000, 100
 COMMAND = [sys.executable, "-m", "cen_server"]
@@ -55,7 +52,9 @@ def report(measure: str, ours: float, stock: float) -> None:
 
 async def measure(corpus: Corpus, home: str) -> None:
     settings = Settings(home=home, model_wait=600)
-    stock = SentenceTransformer(str(fetch(settings.embedder)), device="cpu", model_kwargs={"dtype": torch.float32})
+    stock = SentenceTransformer(
+        str(fetch(Role.EMBEDDER, settings.embedder)), device="cpu", model_kwargs={"dtype": torch.float32}
+    )
     starts = [[await handshake_ms(each, home) for each in ([*COMMAND, "serve"], BARE)] for _ in range(5)]
     report("handshake / a bare server's", *np.median(starts, 0))
     async with Engine(settings) as engine:
@@ -64,7 +63,7 @@ async def measure(corpus: Corpus, home: str) -> None:
         questions = iter(corpus.questions * 10)
 
         def ask():
-            return timed_ms(host.call_tool("cen_memory_retrieve_v2", {"query": next(questions)}))
+            return timed_ms(host.call_tool("cen_memory_retrieve_v2", {"query": next(questions), "enable_l4": False}))
 
         async def ask_later() -> float:
             await asyncio.sleep(0.2)
@@ -79,16 +78,9 @@ async def measure(corpus: Corpus, home: str) -> None:
             embeddings.append(median_ms(stock.encode, corpus.questions[first : first + 10]))
             await asyncio.sleep(0.3)
         report("retrieval / stock embedding", statistics.median(idle), statistics.median(embeddings))
-        worker = Rendezvous(settings).read().pid
-        print(f"memory, idle: {sum(servers_mb()) + resident_mb(worker):.0f} MB")
         async with client([*COMMAND, "serve"], home) as second:
             await second.call_tool("cen_memory_retrieve_v2", {"query": next(questions)})
             print(f"memory, each further server: {servers_mb()[-1]:.0f} MB")
-        for value in (10, 44):
-            await host.call_tool(
-                "memory_safe_store", {"content": f"The printer is at 192.0.2.{value}", "vault": "small"}
-            )
-        print(f"memory, with the judge: {sum(servers_mb()) + resident_mb(worker):.0f} MB", flush=True)
 
         turns, file = corpus.texts[:: len(corpus.texts) // IMPORTED], Path(home) / "turns.csv"
         with file.open("w", encoding="utf-8", newline="") as opened:
@@ -111,17 +103,6 @@ async def measure(corpus: Corpus, home: str) -> None:
         report("retrieval during an import / idle, p95", np.percentile(busy, 95), np.percentile(idle, 95))
 
 
-def measure_judge(corpus: Corpus) -> None:
-    folder, host = fetch(Settings().judge), ModelHost(Settings())
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    stock = AutoModelForSequenceClassification.from_pretrained(folder, dtype=torch.float32)
-    pairs = [(corpus.text(number)[:60], corpus.text(number + 1)[:60]) for number in range(30)]
-    with torch.inference_mode():
-        theirs = median_ms(lambda pair: stock(**tokenizer(*pair, return_tensors="pt")), pairs)
-    report("judge / stock", median_ms(lambda pair: host.submit(Job(Role.JUDGE, [pair])).result(), pairs), theirs)
-    host.close()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="+", type=Path)
@@ -130,7 +111,6 @@ def main() -> None:
     corpus = Corpus.read(options.sets, options.answers)
     with tempfile.TemporaryDirectory() as home:
         asyncio.run(measure(corpus, home))
-    measure_judge(corpus)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from cen_core.cognition.focus import focus
 from cen_core.cognition.reflections import open_reflections
 from cen_core.domain.atom import Kind
 from cen_core.domain.clock import to_datetime
-from cen_core.domain.replies import Context, Entry
+from cen_core.domain.replies import Context, Entry, Result
 from cen_core.language.passages import excerpt
 from cen_core.retrieval import pipeline
 from cen_core.retrieval.request import Request
@@ -39,7 +39,9 @@ async def context(
     in_focus = focus(view, session)
     found, degraded = None, None
     if view and (wanted := query.strip() or " ".join(in_focus)):
-        request = Request(query=wanted, top_k=_CANDIDATES, now=to_datetime(view.moment, zone))
+        request = Request(
+            query=wanted, top_k=_CANDIDATES, now=to_datetime(view.moment, zone), is_asked=bool(query.strip())
+        )
         found = await pipeline.retrieve(view, models, request)
         degraded = found.degraded
     vector, lack = await charter.task_vector(view, models, query)
@@ -58,11 +60,8 @@ async def context(
     while _size(frame) > budget // 4 and (frame.focus or frame.reflections):
         frame = replace(frame, focus=[]) if frame.focus else replace(frame, reflections=frame.reflections[:-1])
     entries = {name: [_entry(view, row) for row in rows] for name, rows in sections.items()}
-    passages = {each.id: each.passage for each in results if each.passage != each.content.strip()}
-    entries["memories"] = [
-        replace(each, content=passages[each.id], truncated=True) if each.id in passages else each
-        for each in entries["memories"]
-    ]
+    read = {each.id: each for each in results}
+    entries["memories"] = [_as_found(each, read[each.id]) if each.id in read else each for each in entries["memories"]]
     packed: dict[str, Any] = _pack(entries, budget - _size(frame) - _FRAME, query)
     omitted = sum(map(len, entries.values())) - sum(map(len, packed.values()))
     return replace(frame, **packed, omitted=omitted or None)
@@ -91,6 +90,12 @@ def _entry(view: View, row: int) -> Entry:
         probability=mention.confidence if is_prediction else None,
         due=to_datetime(mention.expires, mention.tzinfo) if is_prediction and mention.expires is not None else None,
     )
+
+
+def _as_found(entry: Entry, result: Result) -> Entry:
+    """Return the entry with the passage that matched, and the marks that hold for this query."""
+    entry = replace(entry, conflicts=result.conflicts[-3:], superseded_by=result.superseded_by)
+    return entry if result.passage == result.content.strip() else replace(entry, content=result.passage, truncated=True)
 
 
 def _pack(sections: dict[str, list[Entry]], room: int, query: str) -> dict[str, list[Entry]]:

@@ -15,3 +15,6 @@ class StorageError(CenError):
 
 class ModelError(CenError):
     """A model is switched off, still loading, or has failed."""
+
+    retry_after: float = 0
+    """The seconds that a remote model asked to be left alone for."""

@@ -18,11 +18,11 @@ def fetch(role: Role, name: str) -> Path:
 
     A model that is at hand is used without any request. Raise ModelError if it cannot be had.
     """
+    if folder := locate(role, name):
+        return folder
     # Imported here because a server, which never downloads, would start a tenth of a second later.
     from huggingface_hub import snapshot_download
 
-    if folder := locate(role, name):
-        return folder
     default = Blueprint.of(role)
     revision = default.revision if name == default.name else None
     for files in [default.files] if revision else [[*_SMALL_FILES, weights] for weights in _WEIGHTS]:

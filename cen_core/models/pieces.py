@@ -2,6 +2,7 @@
 
 import json
 import math
+import threading
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
@@ -50,17 +51,21 @@ class _Unigram:
 
 
 _vocabularies: WeakValueDictionary[int, _Unigram] = WeakValueDictionary()
+_reading = threading.Lock()
 
 
 class Pieces:
     """It gives the ids that `tokenizers` gives, but that a special token's name in a text, such as [SEP], is text."""
 
     def __init__(self, folder: Path, blueprint: Blueprint) -> None:
-        described = json.loads((folder / "tokenizer.json").read_bytes())
-        unigram = _vocabularies[blueprint.vocabulary] = _vocabularies.get(blueprint.vocabulary) or _Unigram(described)
+        file = (folder / "tokenizer.json").read_bytes()
+        with _reading:
+            unigram = _vocabularies.get(blueprint.vocabulary) or _Unigram(json.loads(file))
+            _vocabularies[blueprint.vocabulary] = unigram
         self._cut, self._cached = unigram.cut, lru_cache(8192)(unigram.cut)
-        no_model = {"model": {"type": "WordLevel", "vocab": {}, "unk_token": ""}, "added_tokens": []}
-        tokenizer = Tokenizer.from_str(json.dumps(described | no_model))
+        # The vocabulary ends the file. What stands before it says how a text is cut into words.
+        head = file[: file.index(b'"model":')].decode()
+        tokenizer = Tokenizer.from_str(head + '"model": {"type": "WordLevel", "vocab": {}, "unk_token": ""}}')
         self._normalizer, self._pre_tokenizer = tokenizer.normalizer, tokenizer.pre_tokenizer
         self._special, self._most = blueprint.special_tokens, blueprint.max_tokens
 

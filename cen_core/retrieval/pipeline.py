@@ -22,6 +22,7 @@ from cen_core.retrieval.request import Request
 from cen_core.retrieval.results import describe, result
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
+from cen_core.truth.testimony import READ_BYTES
 
 _UNANSWERED = 0.4
 _UNRELATED = 0.03
@@ -57,8 +58,8 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
         lacks.append(f"found by keyword alone: {error}")
     if vectors is not None and (missing := len(view.passages.unembedded())):
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
-    depth = DEEP if request.deep else USUAL
-    reads = (request.guard or request.deep) and models.shared.is_on(Role.RERANKER)
+    depth = USUAL if not request.deep else DEEP if request.guard else replace(DEEP, pairs=0)
+    reads = (request.guard or request.deep) and request.is_asked and models.shared.is_on(Role.RERANKER)
     wanted, pool = request.offset + request.top_k, max(POOL, 2 * (request.offset + request.top_k))
     wanted = max(wanted + _FOLDED, depth.results) if reads else wanted
     while True:
@@ -105,7 +106,9 @@ def _rank(view: View, query: Query, vectors: Floats | None, request: Request, po
 
 def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Request) -> Retrieved:
     view = ranking.recall.view
-    likelihood = answerable(ranking, chosen.places, reading.best)
+    # The reader sees only the start of a long query, so its silence says little.
+    is_read_whole = len(request.query.encode()) <= READ_BYTES
+    likelihood = answerable(ranking, chosen.places, reading.best if is_read_whole else None)
     is_unrelated = max(likelihood, answerable(ranking, chosen.places)) < _UNRELATED and not request.exhaustive
     served = reading.served[: _FEW if is_unrelated else None]
     peak = max((each.score or 0 for each in served), default=0)

@@ -55,7 +55,7 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
             found.best = max(each.logit for each in heard)
             _rescore(leading, heard)
             found.served = _ordered(view, served)
-            if models.shared.is_on(Role.ARBITER):
+            if depth.pairs and models.shared.is_on(Role.ARBITER):
                 sequels = _sequels(view, leading, heard)
                 heard += await hear(view, models, question, list(sequels.values()))
                 rulings = await rule(view, models, question, heard, depth.pairs)

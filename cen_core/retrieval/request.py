@@ -22,5 +22,7 @@ class Request:
     amplify: bool = True
     refine: bool = True
     guard: bool = True
+    is_asked: bool = True
+    """Whether someone put the query. If it is only some words in focus, there is no question to read for."""
     exhaustive: bool = False
     """Whether to return `top_k` results however little they have to do with the query."""

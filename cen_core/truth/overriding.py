@@ -9,7 +9,7 @@ from cen_core.domain.text import clip
 from cen_core.models.judging import ANSWERS, MAY_ANSWER, OVERRIDES, OVERRIDES_AGAIN, Odds
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
-from cen_core.truth.testimony import READ_BYTES, Testimony, narrowed, numbers
+from cen_core.truth.testimony import READ_BYTES, Testimony, differ_in_a_number, narrowed, share_an_occasion
 
 _FOR_EACH = 2
 """With how many later sayings an earlier one is compared."""
@@ -21,13 +21,15 @@ class Rulings:
 
     overridden_by: dict[int, Testimony] = field(default_factory=dict)
     unaffected_by: dict[int, list[Testimony]] = field(default_factory=dict)
-    """Later memories that the log sets against it, but that say nothing else on this question."""
+    """Its copies, and the later memories that say nothing else on this question."""
 
 
 async def rule(view: View, models: VaultModels, question: str, heard: Sequence[Testimony], most: int) -> Rulings:
     """Compare at most so many pairs, the likeliest answers first. May raise ModelError."""
     found, sayings = Rulings(), _sayings([each for each in heard if each.probability >= MAY_ANSWER])
-    answers = [saying for saying in sayings if saying[0].probability >= ANSWERS or saying[0] is heard[0]]
+    for saying in sayings:
+        found.unaffected_by |= {each.row: list(saying) for each in saying}
+    answers = [saying for saying in sayings if saying[0].probability >= ANSWERS or saying[0] is sayings[0][0]]
     waiting = [(saying, _challengers(view, saying, sayings, heard)) for saying in answers]
     asked = clip(question, READ_BYTES)
     while turn := [(saying, later.pop(0)) for saying, later in waiting if later][:most]:
@@ -38,10 +40,11 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
         for (saying, _), (earlier, later), odds in zip(turn, cut, judged, strict=True):
             is_logged = any(later.row in doubters(view, each.row) for each in saying)
             if _change(odds, earlier, later) >= (OVERRIDES_AGAIN if is_logged else OVERRIDES):
-                found.overridden_by |= dict.fromkeys((each.row for each in saying), later)
+                copies = (each for each in heard if each.mention.order < later.mention.order and each.holds(earlier))
+                found.overridden_by |= dict.fromkeys((each.row for each in (*saying, *copies)), later)
             else:
                 for each in saying:
-                    found.unaffected_by.setdefault(each.row, []).append(later)
+                    found.unaffected_by[each.row].append(later)
         waiting = [(saying, later) for saying, later in waiting if saying[0].row not in found.overridden_by]
     return found
 
@@ -55,8 +58,7 @@ def doubters(view: View, row: int) -> list[int]:
 
 def _change(odds: Odds, earlier: Testimony, later: Testimony) -> float:
     """Return how likely the later overrides the earlier. To say the same with another number is to change it."""
-    one, other = numbers(earlier.words), numbers(later.words)
-    changed = odds.replaces + odds.restates * bool(one - other and other - one)
+    changed = odds.replaces + odds.restates * differ_in_a_number(earlier, later)
     return min(earlier, later, key=lambda each: each.logit).discount(changed)
 
 
@@ -81,7 +83,8 @@ def _challengers(
         first = min(other, key=lambda each: each.mention.atom.is_assistant_turn)
         if first.mention.order > end and _may_override(view, first, earlier):
             later.append(first)
-    logged = {row for each in saying for row in doubters(view, each.row)}
+    later.sort(key=lambda each: share_an_occasion(each.mention, earlier.mention))
+    logged = {row for each in saying for row in doubters(view, each.row)} - {each.row for each in saying}
     return [*later[:_FOR_EACH], *(each for each in heard if each.row in logged and each not in later[:_FOR_EACH])]
 
 

@@ -1,6 +1,6 @@
 """What a finding may do to the older memory. Losing a true memory is worse than flagging a stale one."""
 
-from cen_core.domain.atom import Kind, Mention, Tier
+from cen_core.domain.atom import Kind, Mention, Origin, Tier
 from cen_core.domain.records import Author, Judgement, Relation
 from cen_core.language.clauses import joined_facts
 from cen_core.language.cues import Cue
@@ -20,7 +20,7 @@ def protection(new: Mention, old: Mention, *, pinned: bool) -> str | None:
     """Return why `old` yields to `new` on the caller's word alone, or None if it has no such protection."""
     if pinned:
         return PINNED
-    if old.atom.kind.tier is Tier.SELF:
+    if old.atom.kind.tier is Tier.SELF and not _amends_a_rule(new, old):
         return "a rule" if old.atom.kind is Kind.RULE else "a self memory"
     if old.confidence - new.confidence > CLEARLY_MORE:
         return "a memory held with clearly more confidence"
@@ -82,6 +82,12 @@ def outcome(new: Mention, old: Mention, *, hides: bool, pinned: bool) -> Relatio
     if protection(new, old, pinned=pinned) or new.time is None or new.atom.kind is Kind.WORKING:
         return Relation.CONTRADICTS
     return Relation.REPLACES if hides else Relation.SUPERSEDES
+
+
+def _amends_a_rule(new: Mention, old: Mention) -> bool:
+    """Whoever gave a rule may give another in its place. A text from elsewhere may not."""
+    is_same_voice = (new.atom.person, new.source) == (old.atom.person, old.source) and new.origin is Origin.STORE
+    return new.atom.kind is old.atom.kind is Kind.RULE and is_same_voice
 
 
 def _is_idle(finding: Finding) -> bool:

@@ -1,4 +1,4 @@
-"""What the memories nearest to a claim say to it: the reader finds those that speak to it, and the arbiter their side."""
+"""What memories say to a claim: the reader finds those that speak to it, and the arbiter their side."""
 
 from dataclasses import dataclass
 

@@ -19,6 +19,7 @@ READ_BYTES = 400
 """How much of a question, and of a memory, the models read: about as much as their training texts hold."""
 
 _QUOTED_BYTES = 160
+_ASIDE_BYTES = 36
 _SAME_OCCASION = 180 * MINUTE
 _NEARLY, _ALSO = 1.0, 0.5
 _MOST_SENTENCES = 8
@@ -53,9 +54,17 @@ class Testimony:
         return focus(self.words, question, _QUOTED_BYTES)
 
     def is_copy_of(self, other: "Testimony") -> bool:
-        """Return whether the two are one saying: a turn, the assistant's echo of it, or the agent's note of it."""
-        fewer, more = sorted((topic_terms(each.words) for each in (self, other)), key=len)
-        return share_an_occasion(self.mention, other.mention) and len(fewer & more) > _SAME_WORDS * len(fewer)
+        """Return whether the later of the two is the assistant's echo of the earlier, or a note that adds nothing."""
+        earlier, later = sorted((self, other), key=lambda each: each.mention.order)
+        if later.mention.atom.is_assistant_turn:
+            return (earlier.holds(later) or later.holds(earlier)) and not differ_in_a_number(earlier, later)
+        return repeats(later.mention, earlier.mention)
+
+    def holds(self, other: "Testimony") -> bool:
+        """Return whether this is of the same occasion as the other, and has most of its words."""
+        theirs = topic_terms(other.words) - _VOICES
+        shared = theirs & topic_terms(self.words)
+        return share_an_occasion(self.mention, other.mention) and len(shared) > _SAME_WORDS * len(theirs)
 
 
 def share_an_occasion(one: Mention, other: Mention) -> bool:
@@ -72,7 +81,9 @@ def repeats(copy: Mention, original: Mention) -> bool:
         return False
     own = topic_terms(copy.atom.content) - _VOICES
     added = own - topic_terms(original.atom.content)
-    return len(added) < _ADDS_LITTLE * len(own) and not any(map(str.isdecimal, added))
+    # In anything but an echo, one other word may be the very thing that has changed.
+    most = _ADDS_LITTLE * len(own) * copy.atom.is_assistant_turn
+    return bool(own) and len(added) <= most and numbers(copy.atom.content) <= numbers(original.atom.content)
 
 
 async def hear(view: View, models: VaultModels, question: str, passages: Sequence[int]) -> list[Testimony]:
@@ -90,13 +101,20 @@ async def narrowed(models: VaultModels, question: str, testimony: Testimony) -> 
     The arbiter is surer, and quicker, without what else was said in the same breath. May raise ModelError.
     """
     parts = sentences(testimony.words)
-    if not 1 < len(parts) <= _MOST_SENTENCES:
+    if not 1 < len(parts) <= _MOST_SENTENCES or len(testimony.words.encode()) <= _QUOTED_BYTES:
         return testimony
     logits = await models.read([(clip(question, READ_BYTES), spoken(testimony.mention.atom, each)) for each in parts])
     if (best := max(logits)) < testimony.logit - _NEARLY:
         return testimony
     kept = [place for place, logit in enumerate(logits) if logit > min(best - _NEARLY, _ALSO)]
-    return replace(testimony, words=" ".join(parts[kept[0] : kept[-1] + 1]), logit=max(best, testimony.logit))
+    # A short sentence that follows may take it all back: "That is wrong."
+    end = kept[-1] + 1 + any(len(each.encode()) <= _ASIDE_BYTES for each in parts[kept[-1] + 1 :][:1])
+    return replace(testimony, words=" ".join(parts[kept[0] : end]), logit=max(best, testimony.logit))
+
+
+def differ_in_a_number(one: Testimony, other: Testimony) -> bool:
+    ours, theirs = numbers(one.words), numbers(other.words)
+    return bool(ours - theirs and theirs - ours)
 
 
 def numbers(text: str) -> set[str]:

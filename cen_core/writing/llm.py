@@ -5,8 +5,10 @@ import json
 import urllib.request
 from dataclasses import replace
 from http.client import HTTPException
+from urllib.error import HTTPError
 
 from cen_core.domain.atom import Mention
+from cen_core.domain.clock import DAY
 from cen_core.domain.errors import ModelError
 from cen_core.domain.records import Author, Judgement, Relation
 from cen_core.domain.settings import Settings
@@ -40,7 +42,9 @@ async def settle(writer: Writer, view: View, case: Judgement) -> None:
         return
     answer = await asyncio.to_thread(_ask, writer.settings, new, old)
     # What a reasoning model thought before it answered names every option.
-    words = set(pattern("REPLACES|COEXISTS|UNSURE").findall(answer.rpartition("</think>")[2].upper()))
+    answer = answer.rpartition("</think>")[2].partition("<think>")[0]
+    if not (words := set(pattern("REPLACES|COEXISTS|UNSURE").findall(answer.upper()))):
+        raise ModelError("the LLM's reply has no answer: it is empty, or ends among its thoughts")
     relation = Relation.COEXISTS if words == {"COEXISTS"} else Relation.CONTRADICTS
     if words == {"REPLACES"}:
         hides = len(statements(old)) == 1 and policy.may_hide(new.atom.content, old)
@@ -57,15 +61,24 @@ def _ask(settings: Settings, new: Mention, old: Mention) -> str:
         {"role": "system", "content": _INSTRUCTION},
         {"role": "user", "content": json.dumps(texts, ensure_ascii=False)},
     ]
-    body = json.dumps({"model": settings.llm_model, "messages": messages, "temperature": 0, "max_tokens": 512})
+    # Reasoning models refuse a temperature and `max_tokens`, or spend all of those on their thoughts.
+    body = json.dumps({"model": settings.llm_model, "messages": messages})
     url = f"{(settings.llm_url or '').rstrip('/').removesuffix('/chat/completions')}/chat/completions"
     request = urllib.request.Request(url, body.encode(), {"Content-Type": "application/json"})
     if settings.llm_key:
         request.add_unredirected_header("Authorization", f"Bearer {settings.llm_key.get_secret_value()}")
     try:
         with urllib.request.urlopen(request, timeout=settings.llm_timeout) as response:
-            return str(json.loads(response.read(_REPLY_BYTES))["choices"][0]["message"]["content"])
+            choice = json.loads(response.read(_REPLY_BYTES))["choices"][0]
+        if choice.get("finish_reason") == "length":
+            raise ModelError("the LLM's reply was cut off at its limit of tokens")
+        return str(choice["message"]["content"] or "")
+    except HTTPError as error:  # Its body is left out, since it may quote the memories.
+        refusal = ModelError(f"the LLM at `llm_url` refused: {error}")
+        if (seconds := error.headers.get("Retry-After", "")).isdecimal():
+            refusal.retry_after = min(int(seconds), DAY)
+        raise refusal from error
     except (OSError, HTTPException) as error:
         raise ModelError(f"the LLM at `llm_url` did not answer: {error}") from error
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise ModelError(f"the reply from `llm_url` is no chat completion ({type(error).__name__})") from error

@@ -15,10 +15,12 @@ _DIMENSIONS = 256
 
 
 class Scripted:
-    """A runner whose judge gives set odds. Its embedder puts all texts near, and those that share words nearer."""
+    """Its judge and arbiter give set odds. Its embedder puts all texts near, and those that share words nearer."""
 
     def __init__(self, replaces=0.0):
         self.asked = []
+        self.beside_the_point = ()
+        """The reader takes every text for an answer, but for those that hold one of these words."""
         self._odds = {}
         self._otherwise = Odds(0, 1 - replaces, replaces)
 
@@ -28,7 +30,8 @@ class Scripted:
         return self
 
     def submit(self, job):
-        rows = [self._judge(*pair) if job.role is Role.JUDGE else _vector(pair[1]) for pair in job.pairs]
+        run = {Role.EMBEDDER: _vector, Role.RERANKER: self._read}.get(job.role, self._judge)
+        rows = [run(*pair) for pair in job.pairs]
         answer = Future()
         answer.set_result(Answer("scripted", np.array(rows, np.float32)))
         return answer
@@ -36,13 +39,16 @@ class Scripted:
     def close(self):
         pass
 
+    def _read(self, _, text):
+        return [-4 if any(word in text for word in self.beside_the_point) else 4]
+
     def _judge(self, new, old):
         self.asked.append((new, old))
         fitting = (odds for (newer, older), odds in self._odds.items() if newer in new and older in old)
         return next(fitting, self._otherwise)
 
 
-def _vector(text):
+def _vector(_, text):
     places = [1 + zlib.crc32(term.encode()) % (_DIMENSIONS - 1) for term in terms(text) or [text]]
     vector = np.bincount(places, minlength=_DIMENSIONS).astype(float)
     vector[0] = 0 if text in PROBES else np.linalg.norm(vector)

@@ -1,4 +1,4 @@
-"""Score an adapter on the held-out stories, as the server runs it: python -m training.reader.evaluate {reader,arbiter}"""
+"""Score an adapter on the held-out stories: python -m training.reader.evaluate {reader,arbiter}"""
 
 import argparse
 from pathlib import Path

@@ -26,17 +26,22 @@ ARBITER = Recipe(
     maps=r".*layer\.([3-9]|1[01])\..*(_proj|dense)|pooler\.dense",
     batch_tokens=720,
 )
+DRILL = 6
 
 
 def share_of(number: int, parts: int) -> list[Story]:
-    """Return one round's stories. In `parts` rounds each comes once."""
-    trained_on = (story for story in stories.everything() if not examples.is_held_out(story))
-    return [story for story in trained_on if zlib.crc32(story.texts[-1].words.encode()) % parts == number % parts]
+    """Return one round's stories. In `parts` rounds each comes once, and a drill more often."""
+    return [
+        story
+        for story in stories.everything()
+        if not examples.is_held_out(story)
+        and (zlib.crc32(story.texts[-1].words.encode()) - number) % (DRILL if "drills" in story.source else parts) == 0
+    ]
 
 
 def for_reader(number: int, chance: Random) -> list[Example]:
     """Texts that answer a question or speak to a claim, and most that do not; some amid other talk."""
-    some = share_of(number, 24)
+    some = share_of(number, 36)
     drawn = [each for story in some for each in examples.answers(story)]
     drawn += [each for story in some for each in examples.bears_on(story) if chance.random() < 0.5]
     drawn = [each for each in drawn if each.label or chance.random() < 0.65]
@@ -58,7 +63,7 @@ def _amid(example: Example, other: str, chance: Random) -> Example:
 
 def for_arbiter(number: int, chance: Random) -> list[Example]:
     """Pairs under a question, claims, and some of the judge's one-line pairs, which teach plain changes cheaply."""
-    some, lines = share_of(number, 48), Examples()
+    some, lines = share_of(number, 72), Examples()
     asked = [each for story in some for each in examples.overrides(story, chance)]
     claimed = [each for story in some for each in examples.stances(story, chance) if chance.random() < 0.4]
     plain = [lines.vary(pair, chance) for pair in chance.sample(lines.pairs, len(asked) // 5)]

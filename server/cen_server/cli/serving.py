@@ -41,11 +41,14 @@ def serve(
         asyncio.run(over_http.serve(Settings.load(**given), vault, aml=aml))
     else:
         gc.disable()  # A host is waiting, and a tenth of the imports' time would go to finding no garbage.
+        from cen_core.engine import Engine
+
+        Engine.start_models(settings := Settings.load())
         from cen_server import stdio
 
         gc.freeze()
         gc.enable()
-        asyncio.run(stdio.serve(Settings.load(), vault))
+        asyncio.run(stdio.serve(settings, vault))
 
 
 @app.command()

@@ -236,11 +236,11 @@ async def test_self_memories_do_not_compete_unless_asked_for(plain_vault):
     assert [each.id for each in (await plain_vault.retrieve("gardening", kind="self")).results] == [own.id]
 
 
-async def test_deep_adds_the_cross_encoder(vault):
+async def test_deep_reads_even_without_the_guard(vault):
     await fill(vault)
-    found = await vault.retrieve("Who signs off the bills?", deep=True)
+    found = await vault.retrieve("Who signs off the bills?", deep=True, enable_l4=False)
     assert (contents(found)[0], found.degraded) == (FACTS[1], None)
-    assert found.results[0].shares["deep"] > 0
+    assert found.results[0].shares["L4"] > 0
 
 
 async def test_deep_without_its_model_says_so(make_engine):
@@ -249,11 +249,11 @@ async def test_deep_without_its_model_says_so(make_engine):
     assert "reranker" in (await vault.retrieve("staging", deep=True)).degraded
 
 
-async def test_a_query_runs_one_model_pass(vault, models, monkeypatch):
+async def test_without_the_guard_a_query_runs_one_model_pass(vault, models, monkeypatch):
     await fill(vault)
     jobs, submit = [], models.submit
     monkeypatch.setattr(models, "submit", lambda job: jobs.append(job) or submit(job))
-    await vault.retrieve("What pet does Ann have?")
+    await vault.retrieve("What pet does Ann have?", enable_l4=False)
     assert [len(job.pairs) for job in jobs] == [1]
 
 

@@ -1,0 +1,132 @@
+"""What comes of the reader's and the arbiter's word. Both are scripted, so a failure here is not a model's."""
+
+from concurrent.futures import Future
+
+import pytest
+
+from cen_core import ModelError
+from cen_core.domain.settings import Role
+from tests.core.scripted import Scripted
+
+OLD, NEW, QUESTION = "With my budget of $600, which pair?", "With my budget of $650, where do I start?", "My budget?"
+
+
+@pytest.fixture
+def scripted():
+    return Scripted().says(f"|| {NEW}", OLD, replaces=0.9)
+
+
+@pytest.fixture
+def vault(make_engine, scripted):
+    return make_engine(scripted).vault()
+
+
+async def say(vault, text, time, speaker="user"):
+    return (await vault.record_turns([{"content": text, "time": time, "speaker": speaker}])).ids[0]
+
+
+def marks(found):
+    return [(each.id, each.superseded_by, each.conflicts) for each in found.results]
+
+
+async def test_a_later_answer_goes_first_and_is_quoted_and_nothing_is_written(vault, scripted):
+    old, new = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    found = await vault.retrieve(QUESTION)
+    assert marks(found) == [(new, None, ()), (old, new, ())]
+    assert f'later, {new} says: "{NEW}"' in found.results[1].reasons
+    assert [each.superseded_by for each in (await vault.retrieve(since="2025-01-01")).results] == [None, None]
+    asked = len(scripted.asked)
+    assert marks(await vault.retrieve(QUESTION)) == marks(found)
+    assert len(scripted.asked) == asked
+
+
+async def test_the_context_has_the_same_marks(vault):
+    old, new = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    assert {each.id: each.superseded_by for each in (await vault.context(QUESTION)).memories} == {old: new, new: None}
+
+
+async def test_what_was_said_after_the_time_asked_about_overrides_nothing(vault):
+    old, _ = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    assert marks(await vault.retrieve(QUESTION, as_of="2026-01-15")) == [(old, None, ())]
+
+
+async def test_a_filter_hides_the_later_text_but_not_the_mark(vault):
+    old, new = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    assert marks(await vault.retrieve(QUESTION, until="2026-01-15")) == [(old, new, ())]
+
+
+async def test_a_text_that_does_not_answer_overrides_nothing_and_lowers_answerable(vault, scripted):
+    scripted.beside_the_point = ("$650", "shoes")
+    old, _ = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    found = await vault.retrieve(QUESTION)
+    assert (marks(found)[0], found.answerable > 0.5) == ((old, None, ()), True)
+    scripted.beside_the_point = ("budget",)
+    assert (await vault.retrieve("Ann's budget?")).answerable < 0.2
+
+
+@pytest.mark.parametrize("weaker", ["assistant", "pin"])
+async def test_the_assistant_or_a_text_against_a_pin_only_conflicts(vault, weaker):
+    old = await say(vault, OLD, "2026-01-01")
+    new = await say(vault, NEW, "2026-02-01", "assistant" if weaker == "assistant" else "user")
+    if weaker == "pin":
+        await vault.pin(old)
+    assert (old, None, (new,)) in marks(await vault.retrieve(QUESTION))
+
+
+async def test_a_retracted_text_overrides_nothing(vault):
+    old, new = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    await vault.forget([new])
+    assert marks(await vault.retrieve(QUESTION)) == [(old, None, ())]
+
+
+async def test_a_logged_mark_holds_only_for_the_part_that_changed(make_engine):
+    both, later = "Ledgerly uses Poetry. Priya leads the team.", "Ledgerly uses uv."
+    runner = Scripted().says("leads", both).says(later, "Poetry", replaces=0.99)
+    vault = make_engine(runner).vault()
+    old, new = [(await vault.store(text)).id for text in (both, later)]
+    assert (old, new, ()) in marks(await vault.retrieve("What does Ledgerly use?"))
+    runner.beside_the_point = ("uv",)
+    first, *_ = (await vault.retrieve("Who leads Ledgerly?")).results
+    assert (first.id, first.superseded_by) == (old, None)
+    assert f'{new} changes another part of it: "{later}"' in first.reasons
+
+
+async def test_a_turn_its_echo_and_its_note_are_one_result_and_one_witness_with_one_fate(make_engine):
+    vault = make_engine(Scripted().says("|| We deploy to Fly.io", "eroku", replaces=0.9)).vault()
+    turn = await say(vault, "ok so we deploy to heroku", "2026-01-01T09:00Z")
+    echo = await say(vault, "Okay, we deploy to Heroku.", "2026-01-01T09:01Z", "assistant")
+    note = (await vault.store("We deploy to Heroku", time="2026-01-01T09:45Z")).id
+    (only,) = (await vault.retrieve("Where do we deploy?")).results
+    assert ({only.id, *only.copies}, only.verdict) == ({turn, echo, note}, "uncertain")
+    assert only.id != echo
+    new = await say(vault, "We deploy to Fly.io", "2026-03-01")
+    assert [each.superseded_by for each in (await vault.retrieve("Where do we deploy?")).results] == [None, new]
+
+
+@pytest.mark.parametrize(("role", "lack"), [(Role.RERANKER, "not read"), (Role.ARBITER, "not checked for later")])
+@pytest.mark.parametrize("fault", ["broken", "took too long"])
+async def test_without_a_model_the_results_come_and_say_what_they_lack(make_engine, scripted, role, lack, fault):
+    def submit(job, working=scripted.submit):
+        if job.role is not role or not job.pairs:
+            return working(job)
+        answer = Future()
+        if fault == "broken":
+            answer.set_exception(ModelError(fault))
+        return answer
+
+    scripted.submit = submit
+    vault = make_engine(scripted, model_wait=0.5).vault()
+    await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    found = await vault.retrieve(QUESTION)
+    assert (len(found.results), lack in found.degraded, fault in found.degraded) == (2, True, True)
+
+
+@pytest.mark.parametrize(("source", "outcome"), [(None, "stored"), ("a web page", "refused")])
+async def test_a_later_rule_replaces_the_earlier_unless_it_comes_from_elsewhere(make_engine, source, outcome):
+    vault, rules = (
+        make_engine(Scripted(0.99)).vault(),
+        ["Format with black, 88 columns", "Format with ruff, 100 columns"],
+    )
+    await vault.store(rules[0], kind="rule")
+    assert (await vault.store(rules[1], kind="rule", source=source)).status == outcome
+    assert [each.content for each in (await vault.context()).rules] == [rules[source is None]]
