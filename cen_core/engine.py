@@ -19,7 +19,7 @@ from cen_core.domain.settings import Role, Settings
 from cen_core.keeper import Keeper
 from cen_core.models import files
 from cen_core.models.client import WorkerClient
-from cen_core.models.jobs import Runner
+from cen_core.models.jobs import Job, Runner
 from cen_core.models.models import Models
 from cen_core.opened import OpenVault
 from cen_core.schedule import Schedule
@@ -73,6 +73,8 @@ class Engine:
     async def warmup(self, name: str | None = None) -> None:
         """Load the embedder and a vault's indexes, so that the first query is quick. Raise ModelError if it fails."""
         self.models.start(Role.EMBEDDER)
+        if self.settings.enable_l4:
+            self.models.start(Role.RERANKER)
         async with self.opened(name) as opened:
             await opened.writer.view()
             if self.settings.is_on(Role.EMBEDDER):
@@ -99,16 +101,24 @@ class Engine:
         )
 
     @staticmethod
+    def start_models(settings: Settings) -> None:
+        """Have the worker begin to load the embedder, while this process is still starting."""
+        if settings.is_on(Role.EMBEDDER):
+            client = WorkerClient(settings)
+            # A failure is met again, and reported, when an engine asks for the model.
+            client.submit(Job(Role.EMBEDDER)).add_done_callback(lambda _: client.close())
+
+    @staticmethod
     def locate_model(settings: Settings, role: Role) -> Path | None:
         """Return a model's folder if it is switched on, and all of it is on this machine."""
-        return files.locate(getattr(settings, role)) if settings.is_on(role) else None
+        return files.locate(role, settings.model(role)) if settings.is_on(role) else None
 
     @staticmethod
     def fetch_model(settings: Settings, role: Role, announce: Callable[[str], None]) -> None:
         """Download a model that is on and missing, after telling `announce` its name. May raise ModelError."""
-        if settings.is_on(role) and not files.locate(name := getattr(settings, role)):
+        if settings.is_on(role) and not files.locate(role, name := settings.model(role)):
             announce(name)
-            files.fetch(name)
+            files.fetch(role, name)
 
     async def close(self) -> None:
         """Stop the background work and close the vaults. What is left undone is taken up when they are next opened."""

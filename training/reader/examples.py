@@ -4,12 +4,20 @@ import zlib
 from collections.abc import Iterator
 from itertools import combinations
 from random import Random
+from typing import NamedTuple
 
-from training.adapting import Example
 from training.reader.stories import Story, Text
 
 RESTATES, COEXISTS, REPLACES = range(3)
 HELD_OUT_PERCENT = 4
+
+
+class Example(NamedTuple):
+    """Two texts and their class. For a model with one output, the class is 1 or 0."""
+
+    first: str
+    second: str
+    label: int
 
 
 def is_held_out(story: Story) -> bool:
@@ -27,6 +35,13 @@ def answers(story: Story) -> Iterator[Example]:
             yield Example(question.words, spoken(text), int(number in question.answers))
 
 
+def bears_on(story: Story) -> Iterator[Example]:
+    """Yield each claim with each text, which speaks to it if it is for or against it."""
+    for claim in story.claims:
+        for number, text in enumerate(story.texts):
+            yield Example(claim.words, spoken(text), int(number in claim.supporting | claim.opposing))
+
+
 def overrides(story: Story, chance: Random) -> Iterator[Example]:
     """Yield pairs of texts under a question: those that both answer, and some of which only one does."""
     texts = [spoken(text) for text in story.texts]
@@ -35,8 +50,9 @@ def overrides(story: Story, chance: Random) -> Iterator[Example]:
         for pair in combinations(range(len(texts)), 2):
             answering = len(question.answers.intersection(pair))
             label = REPLACES if pair in question.overrides else RESTATES if pair in question.agreements else COEXISTS
-            # A pair that clashes under another question teaches most of all that the question decides.
-            share = 0.5 if answering and pair in changed else 0.2 if pair[0] in question.answers else 0.05 * answering
+            # A pair that clashes under another question teaches that the question decides. The reader keeps most
+            # of those from the judge, and many of them would make it doubt plain changes.
+            share = 0.12 if answering and pair in changed else 0.08 if pair[0] in question.answers else 0.02 * answering
             if answering == 2 or chance.random() < share:
                 yield Example(f"{question.words} || {texts[pair[1]]}", texts[pair[0]], label)
 

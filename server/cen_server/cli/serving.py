@@ -41,11 +41,14 @@ def serve(
         asyncio.run(over_http.serve(Settings.load(**given), vault, aml=aml))
     else:
         gc.disable()  # A host is waiting, and a tenth of the imports' time would go to finding no garbage.
+        from cen_core.engine import Engine
+
+        Engine.start_models(settings := Settings.load())
         from cen_server import stdio
 
         gc.freeze()
         gc.enable()
-        asyncio.run(stdio.serve(Settings.load(), vault))
+        asyncio.run(stdio.serve(settings, vault))
 
 
 @app.command()
@@ -66,21 +69,21 @@ def ui(
 @app.command()
 def demo() -> None:
     """Watch a correction take effect, in English and Chinese, through a real server on a scratch vault."""
-    from cen_core.domain.settings import Role, Settings
+    from cen_core.domain.settings import PUBLISHED, Settings
     from cen_server.demo import show
 
     settings = Settings.load()
-    download(settings, Role.EMBEDDER, Role.JUDGE)
+    download(settings, *PUBLISHED)
     asyncio.run(show(settings))
 
 
 @app.command()
 def models() -> None:
     """Download the models now, and print where they are."""
-    from cen_core.domain.settings import Role, Settings
+    from cen_core.domain.settings import PUBLISHED, Settings
     from cen_core.engine import Engine
 
     settings = Settings.load()
-    download(settings, *Role)
-    for role in Role:
+    download(settings, *PUBLISHED)
+    for role in PUBLISHED:
         print(f"{role}: {Engine.locate_model(settings, role) or 'off'}")
