@@ -2,12 +2,15 @@
 
 import json
 import sqlite3
+import zlib
 from concurrent.futures import Future
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from cen_core.domain.settings import Role, Settings
+from cen_core.models.blueprint import SHIPPED
 from cen_core.models.host import ModelHost
 from cen_core.models.jobs import Answer, Job
 
@@ -15,7 +18,7 @@ from cen_core.models.jobs import Answer, Job
 class RememberingRunner:
     """A `Runner` that answers before it returns. It keeps the texts in the clear: use it for public data alone."""
 
-    def __init__(self, settings: Settings, path: Path) -> None:
+    def __init__(self, settings: Settings, path: Path | str) -> None:
         self._settings = settings
         self._host = ModelHost(settings)
         self._identities: dict[Role, str] = {}
@@ -25,7 +28,7 @@ class RememberingRunner:
     def submit(self, job: Job) -> Future[Answer]:
         if job.role not in self._identities:
             self._identities[job.role] = self._host.submit(Job(job.role)).result().identity
-        keys = [json.dumps([self._settings.model(job.role), job.role, *pair]) for pair in job.pairs]
+        keys = [json.dumps([self._settings.model(job.role), _adapter(job.role), *pair]) for pair in job.pairs]
         missing = {key: pair for key, pair in zip(keys, job.pairs, strict=True) if self._find(key) is None}
         if missing:
             rows = self._host.submit(Job(job.role, list(missing.values()))).result().rows
@@ -42,3 +45,9 @@ class RememberingRunner:
     def _find(self, key: str) -> np.ndarray | None:
         found = self._db.execute("SELECT row FROM answers WHERE key = ?", (key,)).fetchone()
         return found and np.frombuffer(found[0], np.float32)
+
+
+@cache
+def _adapter(role: Role) -> int | None:
+    path = SHIPPED / f"{role}.safetensors"
+    return zlib.crc32(path.read_bytes()) if path.exists() else None

@@ -73,7 +73,7 @@ class Engine:
     async def warmup(self, name: str | None = None) -> None:
         """Load the embedder and a vault's indexes, so that the first query is quick. Raise ModelError if it fails."""
         self.models.start(Role.EMBEDDER)
-        if self.settings.enable_l4:
+        if self.settings.enable_l4 and self.settings.reads:
             self.models.start(Role.RERANKER)
         async with self.opened(name) as opened:
             await opened.writer.view()

@@ -123,6 +123,11 @@ class Settings(BaseSettings):
         """`sync_folder`, where a relative path starts at the data folder."""
         return self.sync_folder and self.home / self.sync_folder.expanduser()
 
+    @property
+    def reads(self) -> bool:
+        """Whether results and claims are read unasked. Whoever does without the embedder wants no model waited for."""
+        return self.is_on(Role.EMBEDDER) and self.is_on(Role.RERANKER)
+
     def is_on(self, role: Role) -> bool:
         return self.model(role).lower() != OFF
 

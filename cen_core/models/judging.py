@@ -5,13 +5,15 @@ Its model card, in `training/judge`, says how the thresholds were chosen.
 
 from typing import NamedTuple
 
-MODEL = "judge-1"
+MODEL = "judge-2"
 """Raise the number with a better adapter: what an earlier one decided is then looked at again."""
 
 SURE = 0.97
 UNSURE = 0.2
 UNSURE_OF_TURNS = 0.5
 AGREES = 0.5
+_SECOND = 0.5
+"""The weight of the arbiter's word on the way in."""
 
 ANSWERS = 0.3
 MAY_ANSWER = 0.2
@@ -30,3 +32,8 @@ class Odds(NamedTuple):
     restates: float
     coexists: float
     replaces: float
+
+    def seconded(self, second: "Odds") -> "Odds":
+        """Return these odds of the judge's, mixed with the arbiter's."""
+        mixed = [own ** (1 - _SECOND) * other**_SECOND for own, other in zip(self, second, strict=True)]
+        return Odds(*(each / sum(mixed) for each in mixed))

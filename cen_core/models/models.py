@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cen_core.domain.errors import ModelError
 from cen_core.domain.settings import Role, Settings
 from cen_core.models.jobs import Job, Matrix, Pair, Runner
-from cen_core.models.judging import Odds
+from cen_core.models.judging import AGREES, UNSURE, Odds
 from cen_core.models.space import PROBES, Space
 
 RETRY_SECONDS = 3.0
@@ -34,6 +34,10 @@ class Models:
     def patience(self) -> float:
         """The seconds that a reply may spend on reading: the wait for a model to load, and as long again."""
         return 2 * max(self._settings.model_wait, 1)
+
+    @property
+    def reads(self) -> bool:
+        return self._settings.reads
 
     def is_on(self, role: Role) -> bool:
         return self._settings.is_on(role)
@@ -62,12 +66,21 @@ class Models:
         return await self.run(Role.EMBEDDER, pairs, background=background)
 
     async def judge(self, pairs: Sequence[Pair], *, background: bool = False) -> list[Odds]:
-        """Return the odds for each (newer, older) pair of statements."""
-        return [Odds(*row) for row in (await self.run(Role.JUDGE, pairs, background=background)).tolist()]
+        """Return the odds for each (newer, older) pair of statements.
 
-    async def arbitrate(self, pairs: Sequence[Pair]) -> list[Odds]:
+        The judge knows one-line facts best and the arbiter conversation, so what the one finds is put to the other.
+        """
+        self.start(Role.ARBITER)
+        odds = [Odds(*row) for row in (await self.run(Role.JUDGE, pairs, background=background)).tolist()]
+        if found := [place for place, each in enumerate(odds) if each.replaces >= UNSURE or each.restates >= AGREES]:
+            seconds = await self.arbitrate([pairs[place] for place in found], background=background)
+            for place, second in zip(found, seconds, strict=True):
+                odds[place] = odds[place].seconded(second)
+        return odds
+
+    async def arbitrate(self, pairs: Sequence[Pair], *, background: bool = False) -> list[Odds]:
         """Return the odds for each ("question || later text", earlier text), or each (text, claim)."""
-        return [Odds(*row) for row in (await self.run(Role.ARBITER, pairs)).tolist()]
+        return [Odds(*row) for row in (await self.run(Role.ARBITER, pairs, background=background)).tolist()]
 
     async def read(self, pairs: Sequence[Pair]) -> list[float]:
         """Return, for each (question or claim, text), a logit for the text's answering it or speaking to it."""

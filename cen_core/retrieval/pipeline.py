@@ -59,7 +59,8 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
     if vectors is not None and (missing := len(view.passages.unembedded())):
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
     depth = USUAL if not request.deep else DEEP if request.guard else replace(DEEP, pairs=0)
-    reads = (request.guard or request.deep) and request.is_asked and models.shared.is_on(Role.RERANKER)
+    reads = models.shared.is_on(Role.RERANKER) if request.deep else request.guard and models.shared.reads
+    reads &= request.is_asked
     wanted, pool = request.offset + request.top_k, max(POOL, 2 * (request.offset + request.top_k))
     wanted = max(wanted + _FOLDED, depth.results) if reads else wanted
     while True:

@@ -1,8 +1,10 @@
 """What memories say to a claim: the reader finds those that speak to it, and the arbiter their side."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from cen_core.domain.records import Clash
+from cen_core.domain.settings import Role
 from cen_core.language.tokens import terms
 from cen_core.models.judging import MAY_ANSWER, OPPOSES, OPPOSES_FIRMLY, SUPPORTS
 from cen_core.state.vault_models import VaultModels
@@ -27,6 +29,7 @@ class Stance:
 
 async def stances(view: View, models: VaultModels, claim: Statement) -> dict[int, Stance]:
     """Return the stance of each memory that takes one, by row. May raise ModelError."""
+    models.shared.start(Role.ARBITER)
     heard = await hear(view, models, claim.reading, await _nearest(view, models, claim))
     heard = sorted((each for each in heard if each.probability >= MAY_ANSWER), key=lambda each: -each.logit)[:_JUDGED]
     heard = [await narrowed(models, claim.reading, each) for each in heard]
@@ -44,8 +47,9 @@ async def stances(view: View, models: VaultModels, claim: Statement) -> dict[int
 async def _nearest(view: View, models: VaultModels, claim: Statement) -> list[int]:
     """Return the passages that may speak to the claim, with those of what succeeds them."""
     index, (vector,) = view.passages, await models.documents([claim.reading], {})
-    near = view.ranked(*index.words.matches(terms(claim.text), len(index)), _NEAREST)
-    near += view.ranked(*index.vectors.search(vector), _NEAREST) if index.vectors is not None else ()
+    by_words = view.ranked(*index.words.matches(terms(claim.text), len(index)), _NEAREST)
+    by_meaning = view.ranked(*index.vectors.search(vector), _NEAREST) if index.vectors is not None else []
+    near = [passage for pair in zip_longest(by_meaning, by_words) for passage in pair if passage is not None]
     rows = [int(index.atom[passage]) for passage in near]
     successors = {other for row in rows for other in (view.head(row), view.status(row).superseded_by)} - {*rows}
     near += (int(index.first[row]) for row in successors if row is not None)

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cen_core.domain.atom import Kind, Mention
 from cen_core.domain.clock import MINUTE
+from cen_core.domain.settings import Role
 from cen_core.domain.text import clip
 from cen_core.language.passages import focus, sentences
 from cen_core.language.tokens import fold
@@ -26,6 +27,8 @@ _MOST_SENTENCES = 8
 _DOUBT = 0.6
 _SAME_WORDS = 0.6
 _ADDS_LITTLE = 0.2
+_UNREAD = 1.0
+"""The logit of every text where the reader is switched off, so that a claim is still checked by the arbiter."""
 _VOICES = {"user", "用户"}
 
 
@@ -90,8 +93,7 @@ async def hear(view: View, models: VaultModels, question: str, passages: Sequenc
     """Return the testimony of each passage. May raise ModelError."""
     rows = [int(view.passages.atom[passage]) for passage in passages]
     parts = [focus(view.passages.text(passage), question, READ_BYTES) for passage in passages]
-    asked = clip(question, READ_BYTES)
-    logits = await models.read([(asked, spoken(view.atom(row), part)) for row, part in zip(rows, parts, strict=True)])
+    logits = await _logits(models, question, map(spoken, map(view.atom, rows), parts))
     return list(map(Testimony, rows, (view.status(row).mention for row in rows), parts, logits))
 
 
@@ -103,13 +105,18 @@ async def narrowed(models: VaultModels, question: str, testimony: Testimony) -> 
     parts = sentences(testimony.words)
     if not 1 < len(parts) <= _MOST_SENTENCES or len(testimony.words.encode()) <= _QUOTED_BYTES:
         return testimony
-    logits = await models.read([(clip(question, READ_BYTES), spoken(testimony.mention.atom, each)) for each in parts])
+    logits = await _logits(models, question, (spoken(testimony.mention.atom, each) for each in parts))
     if (best := max(logits)) < testimony.logit - _NEARLY:
         return testimony
     kept = [place for place, logit in enumerate(logits) if logit > min(best - _NEARLY, _ALSO)]
     # A short sentence that follows may take it all back: "That is wrong."
     end = kept[-1] + 1 + any(len(each.encode()) <= _ASIDE_BYTES for each in parts[kept[-1] + 1 :][:1])
     return replace(testimony, words=" ".join(parts[kept[0] : end]), logit=max(best, testimony.logit))
+
+
+async def _logits(models: VaultModels, question: str, texts: Iterable[str]) -> list[float]:
+    pairs = [(clip(question, READ_BYTES), text) for text in texts]
+    return await models.read(pairs) if models.shared.is_on(Role.RERANKER) else [_UNREAD] * len(pairs)
 
 
 def differ_in_a_number(one: Testimony, other: Testimony) -> bool:

@@ -32,6 +32,8 @@ class Scripted:
     def submit(self, job):
         run = {Role.EMBEDDER: _vector, Role.RERANKER: self._read}.get(job.role, self._judge)
         rows = [run(*pair) for pair in job.pairs]
+        if job.role.base is Role.JUDGE:
+            self.asked += (pair for pair in job.pairs if job.role is Role.JUDGE or pair not in self.asked)
         answer = Future()
         answer.set_result(Answer("scripted", np.array(rows, np.float32)))
         return answer
@@ -43,7 +45,6 @@ class Scripted:
         return [-4 if any(word in text for word in self.beside_the_point) else 4]
 
     def _judge(self, new, old):
-        self.asked.append((new, old))
         fitting = (odds for (newer, older), odds in self._odds.items() if newer in new and older in old)
         return next(fitting, self._otherwise)
 

@@ -41,7 +41,7 @@ class Models:
         self.hold, self.held = None, asyncio.Queue()
 
     def submit(self, job):
-        rows = [(0, 0.01, 0.99) if job.role is Role.JUDGE else self._vector(pair[1]) for pair in job.pairs]
+        rows = [(0, 0.01, 0.99) if job.role.base is Role.JUDGE else self._vector(pair[1]) for pair in job.pairs]
         future, answer = Future(), Answer("test", np.array(rows, np.float32))
         if job.role is self.hold and job.pairs:
             self.hold = None
