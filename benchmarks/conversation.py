@@ -61,13 +61,12 @@ class Agent:
         return await self._tools.call(tool, arguments | {"vault": self._vault})
 
     async def settle(self, *, sleep: bool = False) -> None:
-        while True:
-            if sleep:
-                await self.call("sleep_consolidate")
-            while (stats := await self.call("cen_memory_pipeline_stats"))["pending"] or not stats["ready"]:
-                await asyncio.sleep(0.02)
-            if not (sleep and stats["unjudged"]):
-                return
+        await self._tools.engine.warmup(self._vault)
+        await self._tools.engine.vault(self._vault).catch_up()
+        while sleep:
+            await self.call("sleep_consolidate")
+            await self.settle()
+            sleep = (await self.call("cen_memory_pipeline_stats"))["unjudged"] > 0
 
     async def record(self, turns: list[dict]) -> dict[str, str]:
         """Return the memory's id for each turn's."""

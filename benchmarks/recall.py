@@ -17,9 +17,12 @@ from benchmarks.published import Published
 from benchmarks.remembering import RememberingRunner
 from cen_core import Settings
 from cen_core.models.models import Models
-from cen_core.retrieval.deep import gains
 from cen_core.retrieval.guard import Guard
-from cen_core.retrieval.ranking import rank
+from cen_core.retrieval.ranking import Ranking, rank
+from cen_core.retrieval.reading import DEEP, USUAL, Reading, read
+from cen_core.retrieval.results import Candidate
+from cen_core.state.activity import Activity
+from cen_core.state.vault_models import VaultModels
 
 BASELINES = ("BM25", "Embedding", "The two, fused", "The published pipeline")
 OURS = "cen-memory"
@@ -27,7 +30,8 @@ OURS = "cen-memory"
 
 async def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -> list[dict[str, float]]:
     """Return, for each question that has evidence, each method's recall."""
-    index, models = case.view.passages, Models(Settings(model_wait=600), runner)
+    index = case.view.passages
+    models = VaultModels(Models(Settings(model_wait=600), runner), case.state, None, Activity())
     rows = np.arange(len(index))
     vectors, neighbours = index.vectors.get(rows), np.stack([index.before(rows), index.after(rows)], 1)
     published = Published([index.text(row) for row in rows], vectors, neighbours)
@@ -44,24 +48,28 @@ async def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: b
             published.search(query.text, whole, k)[0],
         ]
         atoms = {
-            name: list(dict.fromkeys(index.atom[each].tolist())) for name, each in zip(BASELINES, ranked, strict=True)
+            name: list(dict.fromkeys(index.atom[each].tolist()))[:k]
+            for name, each in zip(BASELINES, ranked, strict=True)
         }
         full = rank(view, query, question.vectors)
-        rankings = {
-            OURS: full,
-            "without L2": rank(view, query, question.vectors, amplify=False),
-            "without L3": rank(view, query, question.vectors, refine=False),
+        for name, depth in {OURS: USUAL, "with `deep`": DEEP}.items() if deep else [(OURS, USUAL)]:
+            served = chosen(full, max(k, depth.results), guarded=True)
+            reading = await read(models, full.recall, served, depth) if served else Reading([])
+            atoms[name] = [atom for each in reading.served[:k] for atom in (each.atom, *each.copies)]
+        for name, ranking in {
             "without L4": full,
-        }
-        if deep:
-            rankings["with `deep`"] = closer = rank(view, query, question.vectors)
-            closer.raise_by(await gains(closer, models))
-        for name, ranking in rankings.items():
-            guard = Guard(ranking, guarded=name != "without L4", with_self=False, with_noise=False)
-            guard.choose(k)
-            atoms[name] = list(guard.served)
-        found.append({name: question.recall(each[:k]) for name, each in atoms.items()})
+            "without L4 and L2": rank(view, query, question.vectors, amplify=False),
+            "without L4 and L3": rank(view, query, question.vectors, refine=False),
+        }.items():
+            atoms[name] = [each.atom for each in chosen(ranking, k, guarded=False)]
+        found.append({name: question.recall(each) for name, each in atoms.items()})
     return found
+
+
+def chosen(ranking: Ranking, count: int, *, guarded: bool) -> list[Candidate]:
+    guard = Guard(ranking, guarded=guarded, with_self=False, with_noise=False)
+    guard.choose(count)
+    return list(guard.served.values())
 
 
 def interval(values: np.ndarray) -> float:
@@ -94,8 +102,10 @@ def plot(results: dict[str, dict[str, np.ndarray]], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="+")
-    parser.add_argument("--answers", type=Path, required=True, help="a file that keeps the vectors between runs")
-    parser.add_argument("--deep", action="store_true", help="measure the cross-encoder too: a second for each question")
+    parser.add_argument(
+        "--answers", type=Path, required=True, help="a file that keeps the models' answers between runs"
+    )
+    parser.add_argument("--deep", action="store_true", help="measure `deep` too: seconds for each question")
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     runner, results = RememberingRunner(Settings(), options.answers), {}

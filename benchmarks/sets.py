@@ -44,6 +44,7 @@ class Question:
 class Case:
     """One vault and its questions."""
 
+    state: State
     view: View
     questions: list[Question]
 
@@ -78,6 +79,7 @@ def build(row: dict, runner: Runner) -> Case:
     embed(runner, "query", [topic for query in queries for topic in query.topics])  # In one batch, which is faster.
     vectors = [embed(runner, "query", query.topics) for query in queries]
     return Case(
+        state,
         view,
         [
             Question(query, vector, [atoms[turn] for turn in each["evidence"]], each["kind"], now.timestamp())

@@ -62,7 +62,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         embedder = {} if options.embedder else {"embedder": "off"}
-        settings = Settings(home=home, judge="off", model_wait=600, sleep_every_hours=0, **embedder)
+        settings = Settings(home=home, judge="off", reranker="off", model_wait=600, sleep_every_hours=0, **embedder)
         asyncio.run(options.job(settings, options))
 
 

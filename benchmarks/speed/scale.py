@@ -154,7 +154,7 @@ def main() -> None:
     corpus, answers, results = Corpus.read(options.sets, options.answers), options.answers, {}
     agreement(corpus, answers)
     with tempfile.TemporaryDirectory() as home:
-        settings = Settings(home=home, judge="off", model_wait=600)
+        settings = Settings(home=home, judge="off", reranker="off", model_wait=600)
         for size in options.sizes:
             found = results[size] = asyncio.run(build(corpus, settings, size, answers))
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:

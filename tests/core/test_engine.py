@@ -86,7 +86,7 @@ async def test_a_bad_snapshot_is_rejected_and_rebuilt(make_engine, fault):
 async def test_without_the_embedder_text_is_found_by_keyword_and_vectors_follow(make_engine, models, monkeypatch):
     monkeypatch.setattr("cen_core.models.models.RETRY_SECONDS", 0)
     runner = Failing(models)
-    vault = make_engine(runner, judge="off").vault()
+    vault = make_engine(runner, judge="off", reranker="off").vault()
     assert "cannot be reached" in (await vault.store("My cat is called Miso")).degraded
     found, stats = await vault.retrieve("Miso"), await vault.stats()
     assert (len(found.results), "cannot be reached" in found.degraded) == (1, True)
@@ -107,9 +107,11 @@ async def test_the_vectors_of_two_models_never_mix(make_engine, tmp_path):
     # The same weights, pooled another way: another model of the same width.
     other, original = tmp_path / "other", fetch(Role.EMBEDDER, Settings().embedder)
     shutil.copytree(original, other)
-    (other / "1_Pooling" / "config.json").write_text('{"pooling_mode_mean_tokens": true}')
+    (other / "1_Pooling" / "config.json").write_text(
+        '{"word_embedding_dimension": 384, "pooling_mode_mean_tokens": true}'
+    )
     host = ModelHost(Settings(embedder=str(other)))
-    vault = make_engine(host, embedder=str(other), judge="off").vault()
+    vault = make_engine(host, embedder=str(other), judge="off", reranker="off").vault()
     assert "lack their vector" in (await vault.retrieve("parcel")).degraded
     await vault.catch_up()
     assert (await vault.stats()).embedding["cache_misses"] == len(TURNS)

@@ -240,7 +240,8 @@ async def test_deep_reads_even_without_the_guard(vault):
     await fill(vault)
     found = await vault.retrieve("Who signs off the bills?", deep=True, enable_l4=False)
     assert (contents(found)[0], found.degraded) == (FACTS[1], None)
-    assert found.results[0].shares["L4"] > 0
+    unread = await vault.retrieve("Who signs off the bills?", enable_l4=False)
+    assert ("L4" in found.results[0].shares, "L4" in unread.results[0].shares) == (True, False)
 
 
 async def test_deep_without_its_model_says_so(make_engine):

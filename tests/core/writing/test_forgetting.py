@@ -8,7 +8,7 @@ def on_disk(home, word):
 
 
 async def served(vault, query):
-    return [each.id for each in (await vault.retrieve(query)).results]
+    return [id_ for each in (await vault.retrieve(query)).results for id_ in (each.id, *each.copies)]
 
 
 @pytest.fixture
