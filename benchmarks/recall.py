@@ -2,11 +2,13 @@
 
     python -m benchmarks.recall locomo.jsonl.gz:10 musique.jsonl.gz:5 --answers answers.db [--deep] [--plot recall.png]
 
-Each set is PATH:K, in the format that `benchmarks/sets.py` describes. The intervals come from resampling the questions.
+Each set is PATH:K, or PATH:K:N for N of its vaults, in the format that `benchmarks/sets.py` describes. The intervals come
+from resampling the questions.
 """
 
 import argparse
 import asyncio
+import re
 from pathlib import Path
 
 import numpy as np
@@ -109,10 +111,14 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
     runner, results = RememberingRunner(Settings(), options.answers), {}
-    for path, _, k in (each.rpartition(":") for each in options.sets):
-        cases = (sets.build(row, runner) for row in sets.read(Path(path)))
+    for each in options.sets:
+        path, k, *vaults = re.split(r":(?=\d)", each)
+        cases = (
+            sets.build(row, runner) for row in sets.spread(sets.read(Path(path)), int(vaults[0]) if vaults else None)
+        )
         found = [each for case in cases for each in asyncio.run(measure(case, int(k), runner, deep=options.deep))]
         name = f"{Path(path).name.partition('.')[0]} @{k}"
+        print(f"{name}: {len(found)} questions", flush=True)
         results[name] = {method: np.array([each[method] for each in found]) for method in found[0]}
     runner.close()
     print("| | " + " | ".join(results) + " |\n" + "|---" * (len(results) + 1) + "|")

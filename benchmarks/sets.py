@@ -54,6 +54,11 @@ def read(path: Path) -> list[dict]:
         return [json.loads(line) for line in lines]
 
 
+def spread(rows: list[dict], count: int | None) -> list[dict]:
+    """Return so many rows, evenly spaced, or all."""
+    return rows[:: max(1, len(rows) // count)][:count] if count else rows
+
+
 def embed(runner: Runner, use: str, texts: list[str]) -> np.ndarray:
     return runner.submit(Job(Role.EMBEDDER, [(use, text) for text in texts])).result().rows
 

@@ -25,6 +25,18 @@ def sentences(text: str) -> list[str]:
     return [sentence for start, end in sentence_spans(text) if (sentence := text[start:end].strip())]
 
 
+def clauses(text: str, size: int) -> list[str]:
+    """Return the sentences, with those of over `size` bytes cut at their commas into runs that fit."""
+    found = []
+    for sentence in sentences(text):
+        found.append("")
+        for clause in pattern(r"(?<=[,;] )|(?<=[，；])").split(sentence):
+            if found[-1] and len((found[-1] + clause).encode()) > size:
+                found.append("")
+            found[-1] += clause
+    return list(map(str.strip, found))
+
+
 def passage_spans(text: str) -> list[Span]:
     """Return runs of whole sentences of at most `PASSAGE_BYTES` in UTF-8, a size that is fair to every script."""
     if len(text.encode()) <= PASSAGE_BYTES:

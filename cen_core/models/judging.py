@@ -3,6 +3,7 @@
 Its model card, in `training/judge`, says how the thresholds were chosen.
 """
 
+import math
 from typing import NamedTuple
 
 MODEL = "judge-2"
@@ -18,12 +19,13 @@ _SECOND = 0.5
 ANSWERS = 0.3
 MAY_ANSWER = 0.2
 """From these probabilities of the reader's, a text is taken to answer a question, or is not ruled out."""
-OVERRIDES = 0.3
-OVERRIDES_AGAIN = 0.25
+OVERRIDES = 0.5
+OVERRIDES_AGAIN = 0.4
 """Under a question. Less is asked of a pair that was also found to clash on the way in."""
-SUPPORTS = 0.5
-OPPOSES = 0.3
-OPPOSES_FIRMLY = 0.4
+SUPPORTS = 0.8
+OPPOSES = 0.4
+OPPOSES_FIRMLY = 0.5
+_OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.7, 0.6, 2.0, -1.8
 
 
 class Odds(NamedTuple):
@@ -37,3 +39,12 @@ class Odds(NamedTuple):
         """Return these odds of the judge's, mixed with the arbiter's."""
         mixed = [own ** (1 - _SECOND) * other**_SECOND for own, other in zip(self, second, strict=True)]
         return Odds(*(each / sum(mixed) for each in mixed))
+
+
+def weighed(probability: float, logit: float, shared: float) -> float:
+    """Return a probability of the arbiter's, given the reader's logit for the text and its share of the question's words.
+
+    The arbiter takes a side on many a text that is beside the point, and those two tell which they are.
+    """
+    odds = math.log((probability + 0.01) / (1.01 - probability))
+    return 1 / (1 + math.exp(-(_OF_ARBITER * odds + _OF_READER * logit + _OF_WORDS * shared + _BIAS)))

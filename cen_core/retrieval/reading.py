@@ -4,18 +4,17 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from cen_core.domain.atom import Kind, Mention
+from cen_core.domain.atom import Mention
 from cen_core.domain.errors import ModelError
+from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
-from cen_core.models.judging import ANSWERS, MAY_ANSWER
+from cen_core.models.judging import MAY_ANSWER
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.results import Candidate, Marks
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import Status, View
-from cen_core.truth.overriding import Rulings, doubters, rule
+from cen_core.truth.overriding import Rulings, rule, sequels
 from cen_core.truth.policy import protection
 from cen_core.truth.testimony import Testimony, hear, repeats
 
@@ -30,7 +29,6 @@ class Depth:
 
 
 USUAL, DEEP = Depth(10, 7.0, 6), Depth(25, float("inf"), 16)
-_FOLLOWED, _SEQUELS, _NEAR = 2, 3, 0.25
 _WEIGHT = 0.6
 """What the reader's logit counts for in a result's score."""
 
@@ -56,11 +54,11 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
             _rescore(leading, heard)
             found.served = _ordered(view, served)
             if depth.pairs and models.shared.is_on(Role.ARBITER):
-                sequels = _sequels(view, leading, heard)
-                heard += await hear(view, models, question, list(sequels.values()))
+                heard += await hear(view, models, question, sequels(view, heard))
                 rulings = await rule(view, models, question, heard, depth.pairs)
-                _mark(view, question, leading, rulings)
-                found.served = _ordered(view, [*served, *_brought(recall, served, rulings, sequels)])
+                served = [*served, *_brought(recall, served, rulings)]
+                _mark(view, question, served, rulings)
+                found.served = _ordered(view, served)
     except (ModelError, TimeoutError) as error:
         step = "read" if found.best is None else "checked for later changes"
         found.lack = f"the results were not {step}: {str(error) or 'the models took too long'}"
@@ -77,57 +75,56 @@ def _rescore(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
         candidate.may_not_answer = each.probability < MAY_ANSWER
 
 
-def _sequels(view: View, leading: Sequence[Candidate], heard: Sequence[Testimony]) -> dict[int, int]:
-    """Return, by atom, passages that may override the answers but are not among the leading results.
-
-    A change is often told without the question's words, and is nearer to what it changes than to the question.
-    """
-    index, read = view.passages, {each.row for each in heard}
-    answers = [(each, one.passage) for one, each in zip(leading, heard, strict=True) if each.probability >= ANSWERS]
-    answers.sort(key=lambda answer: -answer[0].logit)
-    found = {row: int(index.first[row]) for each, _ in answers for row in doubters(view, each.row)[:_SEQUELS]}
-    for each, passage in answers[:_FOLLOWED] if index.vectors is not None else ():
-        assert index.vectors is not None
-        rows, cosines = index.vectors.search(index.vectors.get(np.array([passage]))[0])
-        near = (index.moments(rows) > each.mention.moment) & (index.vectors.space.similarity(cosines) > _NEAR)
-        near &= ~np.isin(index.atom.at(rows), list(read))
-        found |= {int(index.atom[row]): row for row in view.ranked(rows[near], cosines[near], _SEQUELS)}
-    return {row: passage for row, passage in found.items() if row not in read and _is_saying(view, row)}
-
-
-def _is_saying(view: View, row: int) -> bool:
-    return (status := view.status(row)).current and not status.mention.derived and view.kind(row) is not Kind.SELF
-
-
-def _brought(recall: Recall, served: list[Candidate], rulings: Rulings, sequels: dict[int, int]) -> list[Candidate]:
-    """Return the sequels that override a result, where the filters let them through."""
-    brought: dict[int, Candidate] = {}
+def _brought(recall: Recall, served: list[Candidate], rulings: Rulings) -> list[Candidate]:
+    """Return what overrides a result and is none itself, where the filters let it through."""
+    brought, held = dict[int, Candidate](), {each.atom for each in served}
     for old in served:
         later = rulings.overridden_by.get(old.atom)
-        if later and later.row in sequels and (recall.allowed is None or recall.allowed[sequels[later.row]]):
+        if later and later.row not in held and (recall.allowed is None or recall.allowed[later.passage]):
             via = Via(recall.view.id(old.atom), "supersedes")
-            brought.setdefault(later.row, Candidate(later.row, sequels[later.row], old.score, sources=("L2",), via=via))
+            brought.setdefault(later.row, Candidate(later.row, later.passage, old.score, sources=("L2",), via=via))
     return list(brought.values())
 
 
-def _mark(view: View, question: str, leading: Sequence[Candidate], rulings: Rulings) -> None:
-    for candidate in leading:
-        status, reasons = view.status(candidate.atom), []
-        successor, conflicts = status.superseded_by, list(status.conflicts)
-        for later in rulings.unaffected_by.get(candidate.atom, ()):
+def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: Rulings) -> None:
+    """Put the reading's word in place of the judge's, which was given with no question in mind."""
+    disputes = [(row, later.row) for row, later in rulings.overridden_by.items() if _is_dispute(view, row, later)]
+    for candidate in candidates:
+        row, status, reasons = candidate.atom, view.status(candidate.atom), []
+        successor = status.superseded_by
+        conflicts = [other for other in status.conflicts if not _is_judged_to_outdate(view, row, other)]
+        conflicts += (old for old, new in disputes if new == row and old not in conflicts)
+        for later in rulings.unaffected_by.get(row, ()):
             if later.row == successor:
                 successor = None
                 words = later.quoted(status.mention.atom.content)
                 reasons.append(f'{view.id(later.row)} changes another part of it: "{words}"')
-            conflicts = [row for row in conflicts if row != later.row]
-        if overriding := rulings.overridden_by.get(candidate.atom):
+            conflicts = [other for other in conflicts if other != later.row]
+        if overriding := rulings.overridden_by.get(row):
             reasons = [f'later, {view.id(overriding.row)} says: "{overriding.quoted(question)}"']
-            conflicts = [row for row in conflicts if row != overriding.row]
+            conflicts = [other for other in conflicts if other != overriding.row]
             if _only_doubts(overriding.mention, status):
                 conflicts.append(overriding.row)
             else:
                 successor = overriding.row
         candidate.marks = Marks(successor, conflicts, reasons)
+
+
+def _is_judged_to_outdate(view: View, row: int, other: int) -> bool:
+    """Return whether two memories conflict only since the judge was unsure that this one has replaced the other."""
+    ruling, mention = view.ruling(row, other), view.status(row).mention
+    is_later = mention.order > view.status(other).mention.order
+    return (
+        is_later
+        and ruling is not None
+        and ruling.author is Author.JUDGE
+        and not _only_doubts(mention, view.status(other))
+    )
+
+
+def _is_dispute(view: View, row: int, later: Testimony) -> bool:
+    """Return whether the later text is in doubt too. The assistant's report of its own work is not."""
+    return not later.mention.atom.is_assistant_turn and _only_doubts(later.mention, view.status(row))
 
 
 def _only_doubts(later: Mention, earlier: Status) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from cen_core.domain.atom import Kind
 from cen_core.domain.records import Author
 from cen_core.domain.text import clip
@@ -13,6 +15,8 @@ from cen_core.truth.testimony import READ_BYTES, Testimony, differ_in_a_number, 
 
 _FOR_EACH = 2
 """With how many later sayings an earlier one is compared."""
+_FOLLOWED, _SEQUELS, _NEAR = 2, 3, 0.25
+"""For how many answers later texts are looked for, how many for each, and how near they must be."""
 
 
 @dataclass(slots=True)
@@ -39,14 +43,36 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
         judged = await models.arbitrate(pairs)
         for (saying, _), (earlier, later), odds in zip(turn, cut, judged, strict=True):
             is_logged = any(later.row in doubters(view, each.row) for each in saying)
-            if _change(odds, earlier, later) >= (OVERRIDES_AGAIN if is_logged else OVERRIDES):
-                copies = (each for each in heard if each.mention.order < later.mention.order and each.holds(earlier))
+            if later.weigh(_change(odds, earlier, later), question) >= (OVERRIDES_AGAIN if is_logged else OVERRIDES):
+                before = (each for each in heard if each.mention.order < later.mention.order)
+                copies = (each for each in before if each.holds(earlier) or earlier.holds(each))
                 found.overridden_by |= dict.fromkeys((each.row for each in (*saying, *copies)), later)
             else:
                 for each in saying:
                     found.unaffected_by[each.row].append(later)
         waiting = [(saying, later) for saying, later in waiting if saying[0].row not in found.overridden_by]
     return found
+
+
+def sequels(view: View, heard: Sequence[Testimony]) -> list[int]:
+    """Return passages that may override the answers among those heard, and were not heard themselves.
+
+    A change is often told without the question's words, and is nearer to what it changes than to the question.
+    """
+    index, read = view.passages, {each.row for each in heard}
+    answers = sorted((each for each in heard if each.probability >= ANSWERS), key=lambda each: -each.logit)
+    found = {row: int(index.first[row]) for each in answers for row in doubters(view, each.row)[:_SEQUELS]}
+    for each in answers[:_FOLLOWED] if index.vectors is not None else ():
+        assert index.vectors is not None
+        rows, cosines = index.vectors.search(index.vectors.get(np.array([each.passage]))[0])
+        near = (index.moments(rows) > each.mention.moment) & (index.vectors.space.similarity(cosines) > _NEAR)
+        near &= ~np.isin(index.atom.at(rows), list(read))
+        found |= {int(index.atom[row]): row for row in view.ranked(rows[near], cosines[near], _SEQUELS)}
+    return [passage for row, passage in found.items() if row not in read and _is_saying(view, row)]
+
+
+def _is_saying(view: View, row: int) -> bool:
+    return (status := view.status(row)).current and not status.mention.derived and view.kind(row) is not Kind.SELF
 
 
 def doubters(view: View, row: int) -> list[int]:
@@ -58,8 +84,7 @@ def doubters(view: View, row: int) -> list[int]:
 
 def _change(odds: Odds, earlier: Testimony, later: Testimony) -> float:
     """Return how likely the later overrides the earlier. To say the same with another number is to change it."""
-    changed = odds.replaces + odds.restates * differ_in_a_number(earlier, later)
-    return min(earlier, later, key=lambda each: each.logit).discount(changed)
+    return odds.replaces + odds.restates * differ_in_a_number(earlier, later)
 
 
 def _sayings(heard: list[Testimony]) -> list[list[Testimony]]:

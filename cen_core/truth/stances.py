@@ -1,6 +1,6 @@
 """What memories say to a claim: the reader finds those that speak to it, and the arbiter their side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from cen_core.domain.records import Clash
@@ -9,13 +9,15 @@ from cen_core.language.tokens import terms
 from cen_core.models.judging import MAY_ANSWER, OPPOSES, OPPOSES_FIRMLY, SUPPORTS
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
+from cen_core.truth.overriding import doubters, sequels
 from cen_core.truth.rules import clash_of
 from cen_core.truth.statements import Statement
-from cen_core.truth.testimony import hear, narrowed, numbers
+from cen_core.truth.testimony import Testimony, hear, narrowed, numbers
 
 _NEAREST = 8
 """By words, and as many by meaning."""
 _JUDGED = 6
+_DOUBTS, _LOGGED = 3, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +32,27 @@ class Stance:
 async def stances(view: View, models: VaultModels, claim: Statement) -> dict[int, Stance]:
     """Return the stance of each memory that takes one, by row. May raise ModelError."""
     models.shared.start(Role.ARBITER)
-    heard = await hear(view, models, claim.reading, await _nearest(view, models, claim))
-    heard = sorted((each for each in heard if each.probability >= MAY_ANSWER), key=lambda each: -each.logit)[:_JUDGED]
-    heard = [await narrowed(models, claim.reading, each) for each in heard]
-    pairs, found = [(each.reading, claim.reading) for each in heard], {}
-    for each, odds in zip(heard, await models.arbitrate(pairs), strict=True):
-        against = each.discount(odds.replaces)
-        if odds.restates >= SUPPORTS and _has_the_numbers(each.words, claim.text):
-            found[each.row] = Stance(None, each.words)
+    asked = claim.reading
+    heard = await hear(view, models, asked, await _nearest(view, models, claim))
+    heard += await hear(view, models, asked, sequels(view, heard))
+    heard.sort(key=lambda each: -each.logit)
+    bearing = [each for each in heard if each.probability >= MAY_ANSWER][:_JUDGED]
+    found = await _weigh(models, claim, bearing, {})
+    doubting = {other for row, each in found.items() if each.clash is None for other in doubters(view, row)}
+    doubts = [each for each in heard if each.row in doubting and each.row not in found][:_DOUBTS]
+    return found | await _weigh(models, claim, [replace(each, logit=max(each.logit, _LOGGED)) for each in doubts], {})
+
+
+async def _weigh(
+    models: VaultModels, claim: Statement, heard: list[Testimony], found: dict[int, Stance]
+) -> dict[int, Stance]:
+    asked = claim.reading
+    heard = [await narrowed(models, asked, each) for each in heard]
+    for each, odds in zip(heard, await models.arbitrate([(each.reading, asked) for each in heard]), strict=True):
+        against = each.weigh(odds.replaces, asked)
+        if odds.restates > odds.replaces:
+            if each.weigh(odds.restates, asked) >= SUPPORTS and _has_the_numbers(each.words, claim.text):
+                found[each.row] = Stance(None, each.words)
         elif against >= OPPOSES:
             stance = Stance(clash_of(each.words, claim.text), each.quoted(claim.text), against >= OPPOSES_FIRMLY)
             found.setdefault(each.row, stance)

@@ -9,9 +9,10 @@ from cen_core.domain.atom import Kind, Mention
 from cen_core.domain.clock import MINUTE
 from cen_core.domain.settings import Role
 from cen_core.domain.text import clip
-from cen_core.language.passages import focus, sentences
+from cen_core.language.passages import clauses, focus
 from cen_core.language.tokens import fold
 from cen_core.language.topics import topic_terms
+from cen_core.models.judging import weighed
 from cen_core.state.index import spoken
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
@@ -20,11 +21,11 @@ READ_BYTES = 400
 """How much of a question, and of a memory, the models read: about as much as their training texts hold."""
 
 _QUOTED_BYTES = 160
+_CLAUSE_BYTES = 180
 _ASIDE_BYTES = 36
 _SAME_OCCASION = 180 * MINUTE
 _NEARLY, _ALSO = 1.0, 0.5
 _MOST_SENTENCES = 8
-_DOUBT = 0.6
 _SAME_WORDS = 0.6
 _ADDS_LITTLE = 0.2
 _UNREAD = 1.0
@@ -37,6 +38,7 @@ class Testimony:
     """A part of a memory, and the reader's logit for its speaking to the question."""
 
     row: int
+    passage: int
     mention: Mention
     words: str
     logit: float
@@ -49,9 +51,10 @@ class Testimony:
     def reading(self) -> str:
         return spoken(self.mention.atom, self.words)
 
-    def discount(self, probability: float) -> float:
+    def weigh(self, probability: float, question: str) -> float:
         """Return a probability of the arbiter's, lowered as far as this text may be beside the point."""
-        return probability * math.pow(self.probability, _DOUBT)
+        asked = topic_terms(question) - _VOICES
+        return weighed(probability, self.logit, len(asked & topic_terms(self.reading)) / max(len(asked), 1))
 
     def quoted(self, question: str) -> str:
         return focus(self.words, question, _QUOTED_BYTES)
@@ -94,15 +97,15 @@ async def hear(view: View, models: VaultModels, question: str, passages: Sequenc
     rows = [int(view.passages.atom[passage]) for passage in passages]
     parts = [focus(view.passages.text(passage), question, READ_BYTES) for passage in passages]
     logits = await _logits(models, question, map(spoken, map(view.atom, rows), parts))
-    return list(map(Testimony, rows, (view.status(row).mention for row in rows), parts, logits))
+    return list(map(Testimony, rows, passages, (view.status(row).mention for row in rows), parts, logits))
 
 
 async def narrowed(models: VaultModels, question: str, testimony: Testimony) -> Testimony:
-    """Return it cut down to the sentences that answer, if they do nearly as well as all its words.
+    """Return it cut down to the clauses that answer, if they do nearly as well as all its words.
 
     The arbiter is surer, and quicker, without what else was said in the same breath. May raise ModelError.
     """
-    parts = sentences(testimony.words)
+    parts = clauses(testimony.words, _CLAUSE_BYTES)
     if not 1 < len(parts) <= _MOST_SENTENCES or len(testimony.words.encode()) <= _QUOTED_BYTES:
         return testimony
     logits = await _logits(models, question, (spoken(testimony.mention.atom, each) for each in parts))

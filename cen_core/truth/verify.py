@@ -64,7 +64,7 @@ def _decide(view: View, found: dict[int, Stance]) -> Verified:
         else:
             support = [other for other in support if not stance.is_firm or _stands(view, other, row)]
             against[row] = stance
-    firm = [row for row, stance in against.items() if stance.is_firm and not view.atom(row).is_assistant_turn]
+    firm = [row for row, stance in against.items() if stance.is_firm and _may_refute(view, row, found)]
     if support:
         assessed = _supported(view, support)
     elif firm or outdated:
@@ -81,6 +81,13 @@ def _decide(view: View, found: dict[int, Stance]) -> Verified:
         support=[Memory.of(view.status(row).mention) for row in support[::-1][:_SHOWN]],
         conflicts=[Conflict.of(view.status(row).mention, relation=against[row].clash) for row in shown],
     )
+
+
+def _may_refute(view: View, row: int, found: dict[int, Stance]) -> bool:
+    """The assistant can take back its own word, and only cast doubt on any other."""
+    supporting = [other for other, stance in found.items() if stance.clash is None]
+    is_own = bool(supporting) and all(view.atom(other).is_assistant_turn for other in supporting)
+    return is_own or not view.atom(row).is_assistant_turn
 
 
 def _counts(view: View, row: int) -> bool:
