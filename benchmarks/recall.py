@@ -2,8 +2,8 @@
 
     python -m benchmarks.recall locomo.jsonl.gz:10 musique.jsonl.gz:5 --answers answers.db [--deep] [--plot recall.png]
 
-Each set is PATH:K, or PATH:K:N for N of its vaults, in the format that `benchmarks/sets.py` describes. The intervals come
-from resampling the questions.
+Each set is PATH:K, or PATH:K:N for N of its vaults, in the format that `benchmarks/sets.py` describes. The intervals
+come from resampling the questions.
 """
 
 import argparse

@@ -85,6 +85,8 @@ class Retrieved:
     next_offset: int | None = None
     timings: dict[str, float]
     degraded: str | None = None
+    related: float = field(default=0, metadata={"library": True})
+    """The chance that the results bear on the query, whether or not they answer it, as for a request."""
 
 
 @dataclass(frozen=True, kw_only=True)

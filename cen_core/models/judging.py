@@ -1,6 +1,6 @@
-"""What the judge's answers mean. The name and the thresholds belong to the shipped adapter, and change with it.
+"""What the models' answers mean. The name and the numbers belong to the shipped adapters, and change with them.
 
-Its model card, in `training/judge`, says how the thresholds were chosen.
+The model cards, in `training/judge` and `training/reader`, say how they were chosen.
 """
 
 import math
@@ -24,7 +24,8 @@ OVERRIDES_AGAIN = 0.4
 """Under a question. Less is asked of a pair that was also found to clash on the way in."""
 SUPPORTS = 0.8
 OPPOSES = 0.4
-OPPOSES_FIRMLY = 0.5
+OPPOSES_ALONE = 0.75
+"""Of a text and a claim. To call a claim false that nothing earlier supports takes more."""
 _OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.7, 0.6, 2.0, -1.8
 
 
@@ -35,6 +36,10 @@ class Odds(NamedTuple):
     coexists: float
     replaces: float
 
+    @property
+    def is_finding(self) -> bool:
+        return self.replaces >= UNSURE or self.restates >= AGREES
+
     def seconded(self, second: "Odds") -> "Odds":
         """Return these odds of the judge's, mixed with the arbiter's."""
         mixed = [own ** (1 - _SECOND) * other**_SECOND for own, other in zip(self, second, strict=True)]
@@ -42,7 +47,7 @@ class Odds(NamedTuple):
 
 
 def weighed(probability: float, logit: float, shared: float) -> float:
-    """Return a probability of the arbiter's, given the reader's logit for the text and its share of the question's words.
+    """Return the arbiter's probability, given the reader's logit for a text and its share of the question's words.
 
     The arbiter takes a side on many a text that is beside the point, and those two tell which they are.
     """

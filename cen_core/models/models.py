@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cen_core.domain.errors import ModelError
 from cen_core.domain.settings import Role, Settings
 from cen_core.models.jobs import Job, Matrix, Pair, Runner
-from cen_core.models.judging import AGREES, UNSURE, Odds
+from cen_core.models.judging import Odds
 from cen_core.models.space import PROBES, Space
 
 RETRY_SECONDS = 3.0
@@ -72,7 +72,7 @@ class Models:
         """
         self.start(Role.ARBITER)
         odds = [Odds(*row) for row in (await self.run(Role.JUDGE, pairs, background=background)).tolist()]
-        if found := [place for place, each in enumerate(odds) if each.replaces >= UNSURE or each.restates >= AGREES]:
+        if found := [place for place, each in enumerate(odds) if each.is_finding]:
             seconds = await self.arbitrate([pairs[place] for place in found], background=background)
             for place, second in zip(found, seconds, strict=True):
                 odds[place] = odds[place].seconded(second)

@@ -37,6 +37,7 @@ async def listing(view: View, query: Query, request: Request) -> Retrieved:
     results = [listed(view, atom, guarded=request.guard) for atom in shown if view.status(atom).latest]
     return Retrieved(
         answerable=float(len(served) > request.offset),
+        related=float(len(served) > request.offset),
         results=[each for each in results if each.verdict is not Verdict.ERROR],
         withheld=[each for each in results if each.verdict is Verdict.ERROR],
         next_offset=end if len(served) > end else None,

@@ -110,7 +110,8 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     # The reader sees only the start of a long query, so its silence says little.
     is_read_whole = len(request.query.encode()) <= READ_BYTES
     likelihood = answerable(ranking, chosen.places, reading.best if is_read_whole else None)
-    is_unrelated = max(likelihood, answerable(ranking, chosen.places)) < _UNRELATED and not request.exhaustive
+    related = max(likelihood, answerable(ranking, chosen.places))
+    is_unrelated = related < _UNRELATED and not request.exhaustive
     served = reading.served[: _FEW if is_unrelated else None]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:
@@ -125,4 +126,5 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
         withheld=[result(view, replace(each, score=None, sources=(), via=None)) for each in chosen.withheld],
         self=[Memory.of(view.status(atom).mention) for atom in chosen.of_self],
         timings={},
+        related=related,
     )

@@ -29,8 +29,8 @@ class Depth:
 
 
 USUAL, DEEP = Depth(10, 7.0, 6), Depth(25, float("inf"), 16)
-_WEIGHT = 0.6
-"""What the reader's logit counts for in a result's score."""
+_WEIGHT, _NO_ANSWER = 0.4, -2.0
+"""What the reader's logit counts for in a result's score, and from where."""
 
 
 @dataclass(slots=True)
@@ -67,10 +67,9 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
 
 
 def _rescore(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
-    """None loses, or it would fall below those that were not read."""
-    least = min(each.logit for each in heard)
+    """A text that answers gains. None loses, since it may be a step on the way to the answer."""
     for candidate, each in zip(leading, heard, strict=True):
-        gain = _WEIGHT * (each.logit - least)
+        gain = _WEIGHT * max(each.logit - _NO_ANSWER, 0)
         candidate.score, candidate.shares = (candidate.score or 0) + gain, candidate.shares | {"L4": gain}
         candidate.may_not_answer = each.probability < MAY_ANSWER
 

@@ -12,7 +12,7 @@ from cen_core.domain.errors import ModelError
 from cen_core.domain.pacing import paced
 from cen_core.domain.records import Author, Clash
 from cen_core.domain.settings import Role
-from cen_core.language.tokens import HAN, bare, pattern, terms
+from cen_core.language.tokens import bare, terms
 from cen_core.models.judging import AGREES, SURE, UNSURE, UNSURE_OF_TURNS
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import Ruling, View
@@ -99,16 +99,6 @@ class Comparison:
 class _Candidate:
     pair: Pairing
     similarity: float
-    is_nearest: bool
-
-    @property
-    def caution(self) -> int:
-        """How many times the judge's doubt counts.
-
-        It takes some translations for changes. And a large vault offers it many lesser neighbours to be wrong about.
-        """
-        mine, theirs = (pattern(f"[{HAN}]").search(each.text) is None for each in self.pair.in_order)
-        return 1 + (mine != theirs) + 2 * (not self.is_nearest)
 
 
 def by_rules(view: View, mention: Mention) -> Comparison:
@@ -202,7 +192,7 @@ async def _nearest(view: View, models: VaultModels, groups: list[list[Pairing]],
             floor = max(_NEAR, similarities.max() - reach * _NEARLY_AS_NEAR)
             nearest = np.argsort(-similarities, kind="stable")[: reach * _FOR_EACH_STATEMENT].tolist()
             near = [each for each in nearest if similarities[each] >= floor]
-            chosen += (_Candidate(pairs[each], float(similarities[each]), each == near[0]) for each in near)
+            chosen += (_Candidate(pairs[each], float(similarities[each])) for each in near)
     return sorted(chosen, key=lambda each: -each.similarity)
 
 
@@ -211,9 +201,9 @@ async def _judge(
 ) -> None:
     readings = [(new.reading, old.reading) for new, old in (each.pair.in_order for each in chosen)]
     for each, odds in zip(chosen, await models.judge(readings, background=not waiting), strict=True):
-        (new, old), replaces = each.pair.in_order, odds.replaces**each.caution
-        if replaces >= _least_doubt(new, old, view.passages.size):
-            found.add(each.pair.found(Author.JUDGE, clash_of(new.text, old.text), round(replaces, 3)))
+        new, old = each.pair.in_order
+        if odds.replaces >= _least_doubt(new, old, view.passages.size):
+            found.add(each.pair.found(Author.JUDGE, clash_of(new.text, old.text), round(odds.replaces, 3)))
         elif odds.restates >= AGREES:
             found.add(each.pair.found(Author.JUDGE, None, round(odds.restates, 3)))
 

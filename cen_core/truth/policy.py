@@ -7,7 +7,6 @@ from cen_core.language.cues import Cue
 from cen_core.language.topics import topic_terms
 from cen_core.models import judging
 from cen_core.truth.comparison import Finding
-from cen_core.truth.statements import Statement
 
 CLEARLY_MORE = 0.35
 PINNED = "a pinned memory"
@@ -92,14 +91,7 @@ def _amends_a_rule(new: Mention, old: Mention) -> bool:
 
 def _is_idle(finding: Finding) -> bool:
     """Return whether a clash that the judge is unsure of is not worth the caller's time."""
-    new, old = finding.in_order
+    _, old = finding.in_order
     if (old.pinned or old.mention.atom.kind.tier is Tier.SELF) and finding.probability < _DOUBTS_THE_SELF:
         return True
-    return old.mention.atom.is_assistant_turn or _is_remark(new) or _is_remark(old)
-
-
-def _is_remark(statement: Statement) -> bool:
-    """The judge reads "Ugh." or "No, it's fine." as a denial of whatever it is paired with."""
-    is_turn = statement.mention.atom.kind is Kind.EPISODE
-    is_aside = statement.text != statement.mention.atom.content.strip()
-    return is_turn and is_aside and not statement.is_personal and len(topic_terms(statement.text)) < 2
+    return old.mention.atom.is_assistant_turn

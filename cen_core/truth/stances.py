@@ -1,12 +1,13 @@
 """What memories say to a claim: the reader finds those that speak to it, and the arbiter their side."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from cen_core.domain.records import Clash
 from cen_core.domain.settings import Role
 from cen_core.language.tokens import terms
-from cen_core.models.judging import MAY_ANSWER, OPPOSES, OPPOSES_FIRMLY, SUPPORTS
+from cen_core.models.judging import MAY_ANSWER, OPPOSES, OPPOSES_ALONE, SUPPORTS
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth.overriding import doubters, sequels
@@ -18,6 +19,7 @@ _NEAREST = 8
 """By words, and as many by meaning."""
 _JUDGED = 6
 _DOUBTS, _LOGGED = 3, 0.5
+"""How many of the log's doubts are heard, and the least logit that each gets."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,26 +39,29 @@ async def stances(view: View, models: VaultModels, claim: Statement) -> dict[int
     heard += await hear(view, models, asked, sequels(view, heard))
     heard.sort(key=lambda each: -each.logit)
     bearing = [each for each in heard if each.probability >= MAY_ANSWER][:_JUDGED]
-    found = await _weigh(models, claim, bearing, {})
-    doubting = {other for row, each in found.items() if each.clash is None for other in doubters(view, row)}
-    doubts = [each for each in heard if each.row in doubting and each.row not in found][:_DOUBTS]
-    return found | await _weigh(models, claim, [replace(each, logit=max(each.logit, _LOGGED)) for each in doubts], {})
-
-
-async def _weigh(
-    models: VaultModels, claim: Statement, heard: list[Testimony], found: dict[int, Stance]
-) -> dict[int, Stance]:
-    asked = claim.reading
-    heard = [await narrowed(models, asked, each) for each in heard]
-    for each, odds in zip(heard, await models.arbitrate([(each.reading, asked) for each in heard]), strict=True):
-        against = each.weigh(odds.replaces, asked)
-        if odds.restates > odds.replaces:
-            if each.weigh(odds.restates, asked) >= SUPPORTS and _has_the_numbers(each.words, claim.text):
-                found[each.row] = Stance(None, each.words)
-        elif against >= OPPOSES:
-            stance = Stance(clash_of(each.words, claim.text), each.quoted(claim.text), against >= OPPOSES_FIRMLY)
-            found.setdefault(each.row, stance)
+    sides = await _sides(models, asked, bearing)
+    supporting = [each for each, side in sides if side >= SUPPORTS and _has_the_numbers(each.words, claim.text)]
+    # What the log sets against a supporting text is heard out, whatever the reader makes of it.
+    doubting = {other for each in supporting for other in doubters(view, each.row)} - {each.row for each in bearing}
+    doubts = [replace(each, logit=max(each.logit, _LOGGED)) for each in heard if each.row in doubting][:_DOUBTS]
+    sides += await _sides(models, asked, doubts)
+    found = {each.row: Stance(None, each.words) for each in supporting}
+    for each, side in sides:
+        follows = any(other.mention.order < each.mention.order for other in supporting)
+        if -side >= OPPOSES and each.row not in found:
+            is_firm = follows or -side >= OPPOSES_ALONE
+            found[each.row] = Stance(clash_of(each.words, claim.text), each.quoted(claim.text), is_firm)
     return found
+
+
+async def _sides(models: VaultModels, claim: str, heard: list[Testimony]) -> list[tuple[Testimony, float]]:
+    """Return the words of each that bear on the claim, with how surely they are for it (up to 1) or against (to -1)."""
+    heard = [await narrowed(models, claim, each) for each in heard]
+    judged = await models.arbitrate([(each.reading, claim) for each in heard])
+    return [
+        (each, math.copysign(each.weigh(max(odds.restates, odds.replaces), claim), odds.restates - odds.replaces))
+        for each, odds in zip(heard, judged, strict=True)
+    ]
 
 
 async def _nearest(view: View, models: VaultModels, claim: Statement) -> list[int]:

@@ -1,4 +1,4 @@
-"""Score an adapter on the held-out pairs: python -m training.judge.evaluate [ADAPTER]"""
+"""Score the judge, seconded by the arbiter, on the held-out pairs: python -m training.judge.evaluate [ADAPTER]"""
 
 import argparse
 from pathlib import Path
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cen_core.domain.settings import Role
+from cen_core.models.judging import Odds
 from training.judge.pairs import COEXISTS, REPLACES, RESTATES, Pair, is_chinese, is_held_out, read_groups, read_updates
 from training.reader.evaluate import load, probabilities
 
@@ -35,8 +36,13 @@ def report(pairs: list[Pair], odds: NDArray[np.float32]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("adapter", type=Path, nargs="?")
-    judge = load(Role.JUDGE, parser.parse_args().adapter)
+    judge, arbiter = load(Role.JUDGE, parser.parse_args().adapter), load(Role.ARBITER, None)
     for title, labelled in {"updates-train": read_updates(), "groups": read_groups()}.items():
         held_out = [pair for pair in labelled if is_held_out(pair.old)]
         print(title)
-        report(held_out, probabilities(judge, [(pair.new, pair.old) for pair in held_out]))
+        pairs = [(pair.new, pair.old) for pair in held_out]
+        odds = probabilities(judge, pairs)
+        found = [row for row, each in enumerate(odds) if Odds(*each).is_finding]
+        for row, second in zip(found, probabilities(arbiter, [pairs[row] for row in found]), strict=True):
+            odds[row] = Odds(*odds[row]).seconded(Odds(*second))
+        report(held_out, odds)

@@ -1,4 +1,4 @@
-"""Train an adapter: python -m training.reader.train {reader,arbiter} OUTPUT"""
+"""Train an adapter: python -m training.reader.train {reader,arbiter,judge} OUTPUT"""
 
 import argparse
 import zlib
@@ -75,9 +75,16 @@ def for_arbiter(number: int, chance: Random) -> list[Example]:
     return [*asked, *claimed, *strangers, *(Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in plain)]
 
 
+def for_judge(_: int, chance: Random) -> list[Example]:
+    lines = Examples()
+    varied = (lines.vary(pair, chance) for pair in chance.sample(lines.pairs, 800))
+    return [Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in varied]
+
+
 JOBS: dict[str, tuple[Recipe, Callable[[int, Random], list[Example]]]] = {
     "reader": (READER, for_reader),
     "arbiter": (ARBITER, for_arbiter),
+    "judge": (ARBITER, for_judge),
 }
 
 if __name__ == "__main__":
@@ -85,7 +92,7 @@ if __name__ == "__main__":
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("output", type=Path)
     parser.add_argument("--start", type=Path, help="an adapter to continue from")
-    parser.add_argument("--rounds", type=int, nargs=2, default=[0, 48], help="the first round, and the end")
+    parser.add_argument("--rounds", type=int, nargs=2, default=[0, 34], help="the first round, and the end")
     parser.add_argument("--rates", type=float, nargs=2, default=[6e-4, 1e-4], help="the first and last learning rate")
     given = parser.parse_args()
     adapting.fit(*JOBS[given.job], given.output, start=given.start, rounds=range(*given.rounds), rates=given.rates)

@@ -18,8 +18,8 @@ from cen_server.hosts.projects import project_vault
 Within = Callable[[float, str], AbstractContextManager[None]]
 
 _MEMORIES = 3
-_ANSWERABLE = 0.3
-_SHARE_OF_BEST = 0.5  # The best result's score is `answerable`.
+_RELATED = 0.3
+_SHARE_OF_BEST = 0.5
 _QUERY_CHARACTERS = 2000
 _MEMORY_BYTES = 900
 _START_BYTES = 6000
@@ -72,10 +72,11 @@ async def _for_prompt(vault: Vault, event: dict[str, Any]) -> str | None:
     if not prompt:
         return None
     found = await vault.retrieve(prompt[:_QUERY_CHARACTERS], top_k=_MEMORIES + 2)
-    close = (each for each in found.results if (each.score or 1) >= _SHARE_OF_BEST * found.answerable)
+    least = _SHARE_OF_BEST * max((each.score or 0 for each in found.results), default=0)
+    close = (each for each in found.results if (each.score or 1) >= least)
     # Nobody asked for these, so a text that gives orders is not put before the agent.
     results = [each for each in close if each.content != prompt and not each.gives_orders][:_MEMORIES]
-    if found.answerable < _ANSWERABLE or not results:
+    if found.related < _RELATED or not results:
         return None
     lead = "Memories that may bear on this prompt" + (f" ({found.degraded})" if found.degraded else "")
     return _block(
