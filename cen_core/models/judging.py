@@ -10,10 +10,11 @@ MODEL = "judge-2"
 """Raise the number with a better adapter: what an earlier one decided is then looked at again."""
 
 SURE = 0.97
+NEARLY_SURE = 0.9
 UNSURE = 0.2
 UNSURE_OF_TURNS = 0.5
 AGREES = 0.5
-_SECOND = 0.5
+_SECOND = 0.35
 """The weight of the arbiter's word on the way in."""
 
 ANSWERS = 0.3
@@ -22,6 +23,8 @@ MAY_ANSWER = 0.2
 OVERRIDES = 0.5
 OVERRIDES_AGAIN = 0.4
 """Under a question. Less is asked of a pair that was also found to clash on the way in."""
+OUTDATES = 0.7
+"""From here, a one-line fact that the judge was nearly sure of is withheld."""
 SUPPORTS = 0.8
 OPPOSES = 0.4
 OPPOSES_ALONE = 0.75

@@ -13,7 +13,7 @@ from cen_core.domain.replies import Memory, Retrieved
 from cen_core.domain.settings import Role
 from cen_core.language.cues import as_the_user
 from cen_core.retrieval.answerable import answerable
-from cen_core.retrieval.guard import Guard
+from cen_core.retrieval.guard import WITHHELD, Guard
 from cen_core.retrieval.listing import listing
 from cen_core.retrieval.query import Query, parse
 from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
@@ -112,7 +112,8 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     likelihood = answerable(ranking, chosen.places, reading.best if is_read_whole else None)
     related = max(likelihood, answerable(ranking, chosen.places))
     is_unrelated = related < _UNRELATED and not request.exhaustive
-    served = reading.served[: _FEW if is_unrelated else None]
+    served = [each for each in reading.served if not each.fault][: _FEW if is_unrelated else None]
+    withheld = [*(each for each in reading.served if each.fault), *chosen.withheld][:WITHHELD]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:
         candidate.score = round(max(likelihood, 0.1) * math.exp(((candidate.score or 0) - peak) / 4), 3)
@@ -123,7 +124,7 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     return Retrieved(
         answerable=round(likelihood, 3),
         results=[result(view, each, guarded=request.guard) for each in page],
-        withheld=[result(view, replace(each, score=None, sources=(), via=None)) for each in chosen.withheld],
+        withheld=[result(view, replace(each, score=None, sources=(), via=None)) for each in withheld],
         self=[Memory.of(view.status(atom).mention) for atom in chosen.of_self],
         timings={},
         related=related,

@@ -106,6 +106,7 @@ def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: R
                 conflicts.append(overriding.row)
             else:
                 successor = overriding.row
+                candidate.fault = reasons[0] if row in rulings.outdated else None
         candidate.marks = Marks(successor, conflicts, reasons)
 
 

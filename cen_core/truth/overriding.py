@@ -8,9 +8,11 @@ import numpy as np
 from cen_core.domain.atom import Kind
 from cen_core.domain.records import Author
 from cen_core.domain.text import clip
-from cen_core.models.judging import ANSWERS, MAY_ANSWER, OVERRIDES, OVERRIDES_AGAIN, Odds
+from cen_core.language.passages import sentences
+from cen_core.models.judging import ANSWERS, MAY_ANSWER, NEARLY_SURE, OUTDATES, OVERRIDES, OVERRIDES_AGAIN, UNSURE, Odds
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
+from cen_core.truth.policy import may_hide
 from cen_core.truth.testimony import READ_BYTES, Testimony, differ_in_a_number, narrowed, share_an_occasion
 
 _FOR_EACH = 2
@@ -26,6 +28,8 @@ class Rulings:
     overridden_by: dict[int, Testimony] = field(default_factory=dict)
     unaffected_by: dict[int, list[Testimony]] = field(default_factory=dict)
     """Its copies, and the later memories that say nothing else on this question."""
+    outdated: set[int] = field(default_factory=set)
+    """The overridden one-line facts that the judge had all but retired."""
 
 
 async def rule(view: View, models: VaultModels, question: str, heard: Sequence[Testimony], most: int) -> Rulings:
@@ -43,7 +47,12 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
         judged = await models.arbitrate(pairs)
         for (saying, _), (earlier, later), odds in zip(turn, cut, judged, strict=True):
             is_logged = any(later.row in doubters(view, each.row) for each in saying)
-            if later.weigh(_change(odds, earlier, later), question) >= (OVERRIDES_AGAIN if is_logged else OVERRIDES):
+            chance = later.weigh(_change(odds, earlier, later), question)
+            is_changed = chance >= (OVERRIDES_AGAIN if is_logged else OVERRIDES)
+            is_nearly_retired = _was_nearly_retired(view, earlier, later)
+            if is_nearly_retired or (is_changed and (is_logged or await _judge_concurs(models, earlier, later))):
+                if is_nearly_retired and chance >= OUTDATES:
+                    found.outdated.add(earlier.row)
                 before = (each for each in heard if each.mention.order < later.mention.order)
                 copies = (each for each in before if each.holds(earlier) or earlier.holds(each))
                 found.overridden_by |= dict.fromkeys((each.row for each in (*saying, *copies)), later)
@@ -80,6 +89,25 @@ def doubters(view: View, row: int) -> list[int]:
     status = view.status(row)
     others = [*([] if status.superseded_by is None else [status.superseded_by]), *status.conflicts]
     return [other for other in others if view.latest(other).order > status.mention.order and _is_open(view, row, other)]
+
+
+async def _judge_concurs(models: VaultModels, earlier: Testimony, later: Testimony) -> bool:
+    """Of two stored one-line facts the judge misses hardly a change, and it knows their look-alikes better."""
+    if not (_is_one_line(earlier) and _is_one_line(later)):
+        return True
+    (odds,) = await models.judge([(later.reading, earlier.reading)], background=False)
+    return odds.replaces >= UNSURE
+
+
+def _was_nearly_retired(view: View, earlier: Testimony, later: Testimony) -> bool:
+    ruling = view.ruling(earlier.row, later.row)
+    is_nearly_sure = bool(ruling and ruling.clash and ruling.judgement and ruling.judgement.probability >= NEARLY_SURE)
+    return is_nearly_sure and _is_one_line(earlier) and may_hide(later.words, earlier.mention)
+
+
+def _is_one_line(testimony: Testimony) -> bool:
+    atom = testimony.mention.atom
+    return atom.kind is not Kind.EPISODE and len(sentences(atom.content)) == 1
 
 
 def _change(odds: Odds, earlier: Testimony, later: Testimony) -> float:
