@@ -13,9 +13,12 @@ from cen_core.language.times import find_times
 from cen_core.language.topics import topic_terms
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
+from cen_core.truth.overriding import doubters
+from cen_core.truth.policy import amends_a_rule
 
 # A rule that is missed costs more than one that is shown for nothing, so the bar is low.
 TOUCHES = 0.17
+_PROBABLY = 0.5
 
 _WEEKDAYS = [
     f"{english} 周{chinese} 星期{chinese}"
@@ -43,7 +46,7 @@ def applying(view: View, task: str, vector: Floats | None, zone: tzinfo) -> list
     """Return the current rules that the task touches, the nearest first. A pinned one always is."""
     rows = view.of_kind(Kind.RULE)[::-1]
     words, scores = topic_terms(task) | _days(task, to_datetime(view.moment, zone)), {}
-    for row in (row for row in rows if view.status(row).current):
+    for row in (row for row in rows if view.status(row).current and not _is_amended(view, row)):
         passages, near = view.passages.passages_of(row), TOUCHES
         if vector is not None and view.passages.vectors is not None and view.passages.vectors.present[passages[0]]:
             # The cosine about the model's centre tells faint relations apart better than the plain one.
@@ -54,6 +57,16 @@ def applying(view: View, task: str, vector: Floats | None, zone: tzinfo) -> list
         shared = len(words & topic_terms(view.atom(row).content))
         scores[row] = max(near, 0) + TOUCHES * min(shared, 2) + view.status(row).pinned
     return sorted((row for row in scores if scores[row] >= TOUCHES), key=lambda row: -scores[row])
+
+
+def _is_amended(view: View, row: int) -> bool:
+    """Return whether its giver has since given a rule that probably excludes it. The reflections still show the two."""
+    status = view.status(row)
+    for other in () if status.pinned else doubters(view, row):
+        judgement = (ruling := view.ruling(row, other)) and ruling.judgement
+        if judgement and judgement.probability >= _PROBABLY and amends_a_rule(view.latest(other), status.mention):
+            return True
+    return False
 
 
 def _days(task: str, now: datetime) -> set[str]:

@@ -13,7 +13,7 @@ SURE = 0.97
 NEARLY_SURE = 0.9
 UNSURE = 0.2
 UNSURE_OF_TURNS = 0.5
-AGREES = 0.5
+AGREES = 0.6
 _SECOND = 0.35
 """The weight of the arbiter's word on the way in."""
 
@@ -21,7 +21,7 @@ ANSWERS = 0.3
 MAY_ANSWER = 0.2
 """From these probabilities of the reader's, a text is taken to answer a question, or is not ruled out."""
 OVERRIDES = 0.5
-OVERRIDES_AGAIN = 0.4
+OVERRIDES_AGAIN = 0.25
 """Under a question. Less is asked of a pair that was also found to clash on the way in."""
 OUTDATES = 0.7
 """From here, a one-line fact that the judge was nearly sure of is withheld."""
@@ -29,7 +29,7 @@ SUPPORTS = 0.8
 OPPOSES = 0.4
 OPPOSES_ALONE = 0.75
 """Of a text and a claim. To call a claim false that nothing earlier supports takes more."""
-_OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.7, 0.6, 2.0, -1.8
+_OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.7, 0.6, 1.7, -1.6
 
 
 class Odds(NamedTuple):
@@ -44,9 +44,10 @@ class Odds(NamedTuple):
         return self.replaces >= UNSURE or self.restates >= AGREES
 
     def seconded(self, second: "Odds") -> "Odds":
-        """Return these odds of the judge's, mixed with the arbiter's."""
+        """Return these odds of the judge's, mixed with the arbiter's. Both must see an agreement."""
         mixed = [own ** (1 - _SECOND) * other**_SECOND for own, other in zip(self, second, strict=True)]
-        return Odds(*(each / sum(mixed) for each in mixed))
+        restates, replaces = min(self.restates, second.restates), mixed[-1] / sum(mixed)
+        return Odds(restates, max(1 - restates - replaces, 0), replaces)
 
 
 def weighed(probability: float, logit: float, shared: float) -> float:

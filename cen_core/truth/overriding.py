@@ -8,11 +8,11 @@ import numpy as np
 from cen_core.domain.atom import Kind
 from cen_core.domain.records import Author
 from cen_core.domain.text import clip
+from cen_core.language.clauses import joined_facts
 from cen_core.language.passages import sentences
 from cen_core.models.judging import ANSWERS, MAY_ANSWER, NEARLY_SURE, OUTDATES, OVERRIDES, OVERRIDES_AGAIN, UNSURE, Odds
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
-from cen_core.truth.policy import may_hide
 from cen_core.truth.testimony import READ_BYTES, Testimony, differ_in_a_number, narrowed, share_an_occasion
 
 _FOR_EACH = 2
@@ -102,12 +102,12 @@ async def _judge_concurs(models: VaultModels, earlier: Testimony, later: Testimo
 def _was_nearly_retired(view: View, earlier: Testimony, later: Testimony) -> bool:
     ruling = view.ruling(earlier.row, later.row)
     is_nearly_sure = bool(ruling and ruling.clash and ruling.judgement and ruling.judgement.probability >= NEARLY_SURE)
-    return is_nearly_sure and _is_one_line(earlier) and may_hide(later.words, earlier.mention)
+    return is_nearly_sure and _is_one_line(earlier)
 
 
 def _is_one_line(testimony: Testimony) -> bool:
     atom = testimony.mention.atom
-    return atom.kind is not Kind.EPISODE and len(sentences(atom.content)) == 1
+    return atom.kind is not Kind.EPISODE and len(sentences(atom.content)) == 1 and len(joined_facts(atom.content)) < 2
 
 
 def _change(odds: Odds, earlier: Testimony, later: Testimony) -> float:

@@ -19,7 +19,7 @@ def protection(new: Mention, old: Mention, *, pinned: bool) -> str | None:
     """Return why `old` yields to `new` on the caller's word alone, or None if it has no such protection."""
     if pinned:
         return PINNED
-    if old.atom.kind.tier is Tier.SELF and not _amends_a_rule(new, old):
+    if old.atom.kind.tier is Tier.SELF and not amends_a_rule(new, old):
         return "a rule" if old.atom.kind is Kind.RULE else "a self memory"
     if old.confidence - new.confidence > CLEARLY_MORE:
         return "a memory held with clearly more confidence"
@@ -83,7 +83,7 @@ def outcome(new: Mention, old: Mention, *, hides: bool, pinned: bool) -> Relatio
     return Relation.REPLACES if hides else Relation.SUPERSEDES
 
 
-def _amends_a_rule(new: Mention, old: Mention) -> bool:
+def amends_a_rule(new: Mention, old: Mention) -> bool:
     """Whoever gave a rule may give another in its place. A text from elsewhere may not."""
     is_same_voice = (new.atom.person, new.source) == (old.atom.person, old.source) and new.origin is Origin.STORE
     return new.atom.kind is old.atom.kind is Kind.RULE and is_same_voice
@@ -91,7 +91,6 @@ def _amends_a_rule(new: Mention, old: Mention) -> bool:
 
 def _is_idle(finding: Finding) -> bool:
     """Return whether a clash that the judge is unsure of is not worth the caller's time."""
-    _, old = finding.in_order
-    if (old.pinned or old.mention.atom.kind.tier is Tier.SELF) and finding.probability < _DOUBTS_THE_SELF:
-        return True
-    return old.mention.atom.is_assistant_turn
+    new, old = finding.in_order
+    is_of_self = old.mention.atom.kind.tier is Tier.SELF and not amends_a_rule(new.mention, old.mention)
+    return old.mention.atom.is_assistant_turn or ((old.pinned or is_of_self) and finding.probability < _DOUBTS_THE_SELF)

@@ -58,13 +58,19 @@ async def test_another_persons_number_is_not_known(vault):
     [
         (["You keep saying the launch is on 4 March. That is wrong."], "The launch is on 4 March."),
         (["你说小周对花生过敏，那是你记错了"], "小周对花生过敏"),
-        (["Run the tests with poetry run pytest.", "Tests now run with uv run pytest."], "Run the tests with poetry"),
     ],
 )
-async def test_a_denial_or_a_later_text_counts_against_a_claim(vault, texts, claim):
+async def test_a_denial_counts_against_a_claim(vault, texts, claim):
     *_, last = await tell(vault, *texts)
     found = await vault.verify(claim)
     assert (found.support, [each.id for each in found.conflicts]) == ([], [last])
+
+
+async def test_a_later_memory_counts_against_a_claim(vault):
+    await vault.store("Run the tests with poetry run pytest.", time="2026-01-01")
+    later = await vault.store("Tests now run with uv run pytest.", time="2026-02-01")
+    found = await vault.verify("Run the tests with poetry")
+    assert (found.support, [each.id for each in found.conflicts]) == ([], [later.id])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,11 +35,11 @@ def read_updates() -> list[Pair]:
     return [Pair(row["old"], row["new"], row["label"], row["kind"]) for row in rows]
 
 
-def read_groups(name: str = "*") -> list[Pair]:
-    """Return the pairs in `groups`, where a line is an old statement, then new ones, each after "|" and its mark."""
+def read_groups(paths: Iterable[Path] = ()) -> list[Pair]:
+    """Return the pairs in `groups`, or in these files. A line is an old statement, then each new one after its mark."""
     return [
         Pair(old, new[1:].strip(), *MARKS[new[0]])
-        for path in sorted(DATA.glob(f"groups/{name}.txt"))
+        for path in paths or sorted(DATA.glob("groups/*.txt"))
         for old, *news in read_lines(path)
         for new in news
     ]

@@ -9,7 +9,7 @@ from random import Random
 from training import adapting
 from training.adapting import Recipe
 from training.judge.examples import Examples
-from training.judge.pairs import LABELS
+from training.judge.pairs import LABELS, read_groups
 from training.reader import examples, stories
 from training.reader.examples import COEXISTS, Example
 from training.reader.stories import Story
@@ -27,6 +27,7 @@ ARBITER = Recipe(
     batch_tokens=720,
 )
 DRILL = 6
+LAST_ROUND = 34
 
 
 def share_of(number: int, parts: int) -> list[Story]:
@@ -72,7 +73,10 @@ def for_arbiter(number: int, chance: Random) -> list[Example]:
         for one, other in _unrelated(asked, 0.25, chance)
     ]
     strangers += [Example(other.first, one.second, COEXISTS) for one, other in _unrelated(claimed, 0.2, chance)]
-    return [*asked, *claimed, *strangers, *(Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in plain)]
+    drawn = [*asked, *claimed, *strangers]
+    if number == LAST_ROUND:  # It dwells on the kinds that are still missed.
+        drawn, plain = chance.sample(drawn, len(drawn) // 3), 2 * read_groups([stories.FOLDER.with_name("pairs.txt")])
+    return [*drawn, *(Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in plain)]
 
 
 def for_judge(_: int, chance: Random) -> list[Example]:
@@ -92,7 +96,7 @@ if __name__ == "__main__":
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("output", type=Path)
     parser.add_argument("--start", type=Path, help="an adapter to continue from")
-    parser.add_argument("--rounds", type=int, nargs=2, default=[0, 34], help="the first round, and the end")
+    parser.add_argument("--rounds", type=int, nargs=2, default=[0, LAST_ROUND + 1], help="the first round, and the end")
     parser.add_argument("--rates", type=float, nargs=2, default=[6e-4, 1e-4], help="the first and last learning rate")
     given = parser.parse_args()
     adapting.fit(*JOBS[given.job], given.output, start=given.start, rounds=range(*given.rounds), rates=given.rates)

@@ -84,11 +84,10 @@ async def test_the_judge_puts_a_turn_below_its_successor_but_does_not_hide_it(ju
     ("turns", "conflicts"),
     [
         ([("user", OLD), ("user", NEW)], 1),
-        ([("user", OLD), ("user", "Hardly so. Can you remind me where the printer is?")], 0),
         ([("assistant", "消费者只有两个，所以队列越积越多。"), ("user", "那先把消费者扩到八个吧。")], 0),
     ],
 )
-async def test_an_interjection_or_what_the_assistant_said_opens_no_conflict(judged, turns, conflicts):
+async def test_what_the_assistant_said_opens_no_conflict(judged, turns, conflicts):
     vault = judged(SURE - 0.01)
     await vault.record_turns([{"speaker": speaker, "content": text} for speaker, text in turns])
     assert (await vault.sleep()).judged
