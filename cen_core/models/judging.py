@@ -25,11 +25,11 @@ OVERRIDES_AGAIN = 0.25
 """Under a question. Less is asked of a pair that was also found to clash on the way in."""
 OUTDATES = 0.7
 """From here, a one-line fact that the judge was nearly sure of is withheld."""
-SUPPORTS = 0.8
-OPPOSES = 0.4
+SUPPORTS = 0.7
+OPPOSES = 0.3
 OPPOSES_ALONE = 0.75
 """Of a text and a claim. To call a claim false that nothing earlier supports takes more."""
-_OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.7, 0.6, 1.7, -1.6
+_OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.6, 0.6, 1.5, -1.56
 
 
 class Odds(NamedTuple):

@@ -9,7 +9,7 @@ from cen_core.retrieval.ranking import L1, Ranking
 
 _TOP = 5
 _OWN_WORD = 1.5
-_OF_RANKING, _OF_READER, _BIAS = 0.1, 1.0, -1.25
+_OF_RANKING, _OF_READER, _BIAS = 0.1, 1.0, -1.0
 
 
 def features(ranking: Ranking, places: Sequence[int]) -> dict[str, float]:

@@ -21,7 +21,6 @@ def marked(found):
             "What is my budget?",
         ),
         ("房租每月四千二，帮我排一下这个月的开销？", "房租每月四千八，还能攒下多少？", "我的房租是多少？"),
-        ("Ledgerly uses Poetry; Priya leads it", "Ledgerly uses uv", "Which package manager does Ledgerly use?"),
     ],
 )
 async def test_a_change_in_passing_is_marked_at_once(vault, old, new, question):

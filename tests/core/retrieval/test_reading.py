@@ -91,6 +91,24 @@ async def test_a_logged_mark_holds_only_for_the_part_that_changed(make_engine):
     assert f'{new} changes another part of it: "{later}"' in first.reasons
 
 
+@pytest.mark.parametrize(("judged", "fate"), [(0.05, "good"), (0.6, "superseded"), (0.95, "withheld")])
+async def test_the_judge_has_its_say_on_two_one_line_facts(make_engine, judged, fate):
+    old, new = "My budget is $600", "My budget is $650"
+    vault = make_engine(Scripted(judged).says(f"|| {new}", old, replaces=0.9)).vault()
+    first, _ = [(await vault.store(text)).id for text in (old, new)]
+    found = await vault.retrieve(QUESTION)
+    fates = {each.id: "superseded" if each.superseded_by else "good" for each in found.results}
+    assert (fates | {each.id: "withheld" for each in found.withheld})[first] == fate
+    assert not any(each.conflicts for each in found.results)
+
+
+async def test_a_claim_is_checked_without_the_reader(make_engine):
+    vault = make_engine(Scripted().says("$650", "$600", replaces=0.99), reranker="off").vault()
+    later = await say(vault, NEW, "2026-02-01")
+    found = await vault.verify("My budget is $600")
+    assert (found.verdict, [each.id for each in found.conflicts], found.degraded) == ("error", [later], None)
+
+
 async def test_a_turn_its_echo_and_its_note_are_one_result_and_one_witness_with_one_fate(make_engine):
     vault = make_engine(Scripted().says("|| We deploy to Fly.io", "eroku", replaces=0.9)).vault()
     turn = await say(vault, "ok so we deploy to heroku", "2026-01-01T09:00Z")
