@@ -13,7 +13,7 @@ SURE = 0.97
 NEARLY_SURE = 0.9
 UNSURE = 0.2
 UNSURE_OF_TURNS = 0.5
-AGREES = 0.6
+AGREES = 0.7
 _SECOND = 0.35
 """The weight of the arbiter's word on the way in."""
 

@@ -1,13 +1,12 @@
 """What memories say to a claim: the reader finds those that speak to it, and the arbiter their side."""
 
-import math
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from cen_core.domain.records import Clash
 from cen_core.domain.settings import Role
 from cen_core.language.tokens import terms
-from cen_core.models.judging import MAY_ANSWER, OPPOSES, OPPOSES_ALONE, SUPPORTS
+from cen_core.models.judging import AGREES, MAY_ANSWER, OPPOSES, OPPOSES_ALONE, SUPPORTS, Odds
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth.overriding import doubters, sequels
@@ -59,9 +58,13 @@ async def _sides(models: VaultModels, claim: str, heard: list[Testimony]) -> lis
     heard = [await narrowed(models, claim, each) for each in heard]
     judged = await models.arbitrate([(each.reading, claim) for each in heard])
     return [
-        (each, math.copysign(each.weigh(max(odds.restates, odds.replaces), claim), odds.restates - odds.replaces))
+        (each, each.weigh(odds.restates, claim) if odds.restates >= AGREES else _against(each, odds, claim))
         for each, odds in zip(heard, judged, strict=True)
     ]
+
+
+def _against(testimony: Testimony, odds: Odds, claim: str) -> float:
+    return -testimony.weigh(odds.replaces, claim) if odds.replaces > odds.restates else 0
 
 
 async def _nearest(view: View, models: VaultModels, claim: Statement) -> list[int]:
