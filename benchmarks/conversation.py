@@ -1,12 +1,13 @@
 """What is current, and what is not known, in conversation: each reply is read as the calling model would read it.
 
     python -m benchmarks.conversation changes SET... [--answers answers.db] [--show]
-    python -m benchmarks.conversation scenes [SET...] [--answers answers.db] [--show]
+    python -m benchmarks.conversation {scenes,hooks} [SET...] [--answers answers.db] [--show]
     python -m benchmarks.conversation updates SET... [--answers answers.db] [--show]
 
 `changes` takes recall sets (see `benchmarks/sets.py`) in which a question may also name the `stale` turns that once
 answered it. `scenes` replays months of tool calls, sleeps, and then asks; with no set it takes the `check` scenes in
-`benchmarks/data/scenes`, which show the format. `updates` stores the two lines of each {old, new, label, question}.
+`benchmarks/data/scenes`, which show the format. `hooks` replays only their turns, and reads the context.
+`updates` stores the two lines of each {old, new, label, question}.
 `docs/benchmarks.md` defines the figures.
 """
 
@@ -24,9 +25,12 @@ from benchmarks import sets
 from benchmarks.remembering import RememberingRunner
 from cen_core import Engine, Settings
 from cen_core.domain.inputs import MAX_MESSAGES
+from cen_tools.replies import dumps
 from cen_tools.toolbox import Toolbox
 
 SCENES = Path(__file__).parent / "data" / "scenes"
+PARTS = ("self", "rules", "profile", "tasks", "last_session", "working", "predictions", "memories")
+KINDS = ("session", "list", "noword")
 
 
 class Tally:
@@ -105,22 +109,59 @@ async def changes(agent: Agent, vault: dict, tally: Tally) -> None:
                 tally.bad("true_doubted", each not in good, words)
 
 
-async def scenes(agent: Agent, scene: dict, tally: Tally) -> None:
+def compared(given: list[dict], check: dict) -> tuple[list[list[dict]], list[str]]:
+    """Return the entries that hold each needed text, and the stale texts that another entry gives as good."""
+    holders = [[each for each in given if needed in each["content"]] for needed in check["must_contain"]]
+    others = [each for each in given if is_good(each) and not any(each in some for some in holders)]
+    return holders, [stale for stale in check["must_not_serve"] if any(stale in each["content"] for each in others)]
+
+
+async def replay(agent: Agent, steps: list[dict]) -> None:
     await agent.settle()
-    for step in scene["steps"]:
+    for step in steps:
         await agent.call(step["tool"], **step["arguments"])
     await agent.settle(sleep=True)
+
+
+async def contexts(agent: Agent, checks: list[dict], tally: Tally) -> None:
+    for check in checks:
+        reply = await agent.call("cen_memory_context", query=check["query"])
+        given = [each for part in PARTS for each in reply.get(part, ())]
+        holders, stale = compared(given, check)
+        for needed, some in zip(check["must_contain"], holders, strict=True):
+            tally.good("context_holds", bool(some), f"{needed} ({check['query']})")
+        for each in check["must_not_serve"]:
+            tally.bad("context_stale", each in stale, f"{each} ({check['query']})")
+
+
+async def hooks(agent: Agent, scene: dict, tally: Tally) -> None:
+    """The scene without its stores. A needed text that only a note holds cannot be quoted, and does not count."""
+    steps = [step for step in scene["steps"] if step["tool"] == "laap_after_turn"]
+    said = "\n".join(each["content"] for step in steps for each in step["arguments"]["messages"])
+    await replay(agent, steps)
+    checks = scene.get("contexts", [])
+    await contexts(
+        agent, [each | {"must_contain": [*filter(said.count, each["must_contain"])]} for each in checks], tally
+    )
+    for check in checks:
+        tally.cases["needed_in_turns"] += (needed in said for needed in check["must_contain"])
+
+
+async def scenes(agent: Agent, scene: dict, tally: Tally) -> None:
+    await replay(agent, scene["steps"])
+    await contexts(agent, scene.get("contexts", []), tally)
     for question in scene["questions"]:
         words = question["query"]
         reply = await agent.ask(query=words, now=question.get("now"))
-        given = [*reply["results"], *reply.get("self", ())]
-        holders = [[each for each in given if needed in each["content"]] for needed in question["must_contain"]]
-        others = [each for each in given if is_good(each) and not any(each in some for some in holders)]
-        is_stale = any(stale in each["content"] for stale in question["must_not_serve"] for each in others)
+        holders, stale = compared([*reply["results"], *reply.get("self", ())], question)
+        is_stale = bool(stale)
+        tally.cases["reply_bytes"].append(len(dumps(reply).encode()))
         if question["must_not_serve"]:
             tally.bad("stale_served", is_stale, words)
         if question["answerable"]:
             tally.good("answered", all(holders) and not is_stale, words)
+            if (kind := question.get("kind")) in KINDS:
+                tally.cases[f"answered_{kind}"].append(tally.cases["answered"][-1])
             tally.bad("true_doubted", any(some and not any(map(is_good, some)) for some in holders), words)
             tally.good("knows", reply["answerable"] >= 0.5 or not all(holders), words)
         else:
@@ -160,7 +201,7 @@ def own_scenes(prefix: str) -> list[dict]:
     return [json.loads(path.read_text(encoding="utf-8")) for path in sorted(SCENES.glob(f"{prefix}*.json"))]
 
 
-JOBS = {"changes": changes, "scenes": scenes, "updates": updates}
+JOBS = {"changes": changes, "scenes": scenes, "hooks": hooks, "updates": updates}
 
 
 def main() -> None:
@@ -173,7 +214,7 @@ def main() -> None:
     runner = RememberingRunner(Settings(), options.answers)
     for name in options.sets or ["check-en", "check-zh"]:
         rows, tally = sets.read(Path(name)) if Path(name).is_file() else own_scenes(name), Tally(options.show)
-        if not rows or (options.job != "scenes" and not Path(name).is_file()):
+        if not rows or (options.job not in ("scenes", "hooks") and not Path(name).is_file()):
             parser.error(f"there is no such set: {name}")
         asyncio.run(measure(options.job, rows, runner, tally))
         print(f"{Path(name).name}: {tally}", flush=True)

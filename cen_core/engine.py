@@ -75,6 +75,7 @@ class Engine:
         self.models.start(Role.EMBEDDER)
         if self.settings.enable_l4 and self.settings.reads:
             self.models.start(Role.RERANKER)
+        self.models.start(Role.TAGGER)
         async with self.opened(name) as opened:
             await opened.writer.view()
             if self.settings.is_on(Role.EMBEDDER):

@@ -1,4 +1,4 @@
-"""A vault's background work: vectors first, then the judge's backlog, the LLM, snapshots and sleep."""
+"""A vault's background work: vectors first, then claims, the judge's backlog, the LLM, snapshots and sleep."""
 
 import asyncio
 import logging
@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from cen_core.cognition.sleep import night
 from cen_core.domain.atom import Mention
@@ -34,9 +35,15 @@ logger = logging.getLogger(__name__)
 
 
 async def embed(vault: OpenVault) -> float | None:
-    if not pending(await vault.writer.view(), vault.writer.settings)[0]:
+    if not pending(await vault.writer.view(), vault.writer.settings).vectors:
         return None
     return 0 if await vault.writer.embed_some() else _HELD_ELSEWHERE
+
+
+async def tag(vault: OpenVault) -> float | None:
+    if not pending(await vault.writer.view(), vault.writer.settings).claims:
+        return None
+    return 0 if await vault.writer.tag_some() else _HELD_ELSEWHERE
 
 
 async def judge_stores(vault: OpenVault) -> float | None:
@@ -94,6 +101,7 @@ CHORES: dict[str, Chore] = {
     "erasure": clear_traces,
     "vectors": embed,
     "judge": judge_stores,
+    "claims": tag,
     "llm": ask_llm,
     "snapshot": save_snapshot,
     "turns": judge_turns,
@@ -102,19 +110,28 @@ CHORES: dict[str, Chore] = {
 """In order of priority: one runs only while those before it have nothing to do."""
 
 
-def pending(view: View, settings: Settings) -> tuple[int, int]:
-    """Return how many memories lack their vector, and how many stores await a judge, of the models that are on."""
+class Pending(NamedTuple):
+    """How many memories lack their vector or their claims, and how many stores await a judge."""
+
+    vectors: int
+    claims: int
+    stores: int
+
+
+def pending(view: View, settings: Settings) -> Pending:
+    """Return the work of the models that are on."""
     vectors = len(view.passages.unembedded()) if settings.is_on(Role.EMBEDDER) else 0
-    return vectors, len(review.new_stores(view)) if can_judge(settings) else 0
+    claims = len(view.passages.untagged()) if settings.is_on(Role.TAGGER) else 0
+    return Pending(vectors, claims, len(review.new_stores(view)) if can_judge(settings) else 0)
 
 
 def can_judge(settings: Settings) -> bool:
     return settings.is_on(Role.JUDGE) and settings.is_on(Role.EMBEDDER)
 
 
-async def catch_up(vault: OpenVault, *, judge: bool, progress: Callable[[int], None] | None) -> None:
+async def catch_up(vault: OpenVault, *, claims: bool, judge: bool, progress: Callable[[int], None] | None) -> None:
     """Do the work that `pending` counts, or wait for the process that is doing it. May raise ModelError."""
-    chores = (embed, judge_stores) if judge else (embed,)
+    chores = (embed, tag, judge_stores)[: 3 if judge else 1 + claims]
     while left := sum(pending(await vault.writer.view(), vault.writer.settings)[: len(chores)]):
         if progress:
             progress(left)
@@ -208,7 +225,7 @@ def _until_idle(vault: OpenVault, seconds: float | None = None) -> float:
 async def _judge(writer: Writer, choose: Callable[[View], list[Mention]]) -> float | None:
     if not can_judge(writer.settings) or not choose(view := await writer.view()):
         return None
-    if pending(view, writer.settings)[0]:  # Without its vector, a neighbour would be missed.
+    if pending(view, writer.settings).vectors:  # Without its vector, a neighbour would be missed.
         return _HELD_ELSEWHERE
     async with writer.lease() as granted:
         if granted:

@@ -26,14 +26,14 @@ async def stats(writer: Writer) -> Stats:
     withdrawn = {*view.history.ever_retracted(), *view.history.derived()}
     retracted = sum([view.status(row).retracted async for row in paced(withdrawn)])
     conflicts = sum([1 async for _ in paced(open_conflicts(view))])
-    counts, (vectors, stores), words = view.history.counts(), pending(view, settings), view.passages.words
+    counts, left, words = view.history.counts(), pending(view, settings), view.passages.words
     tiers: Counter[str] = Counter()
     for kind, count in counts.kinds.items():
         tiers[kind.tier.value] += count
     return Stats(
         ready=Role.EMBEDDER in models.loaded or not models.is_on(Role.EMBEDDER),
-        pending=vectors + stores,
-        unjudged=len(backlog(view)) - stores,
+        pending=sum(left),
+        unjudged=len(backlog(view)) - left.stores,
         atoms=counts.kinds.total(),
         edges=counts.edges,
         outdated=outdated,

@@ -68,6 +68,8 @@ class Vault(Curating, Exchanging):
         replaces: NameList = (),
         caused_by: NameList = (),
         expires: When | None = None,
+        done: NameList = (),
+        dropped: NameList = (),
     ) -> Stored:
         """Put a memory through the gates, and return what came of it once it is durable."""
         async with self._writer() as writer:
@@ -77,7 +79,7 @@ class Vault(Curating, Exchanging):
             draft = drafted(
                 Atom(kind, speaker, content), Origin.STORE, self._settings.timezone, time, expires, tags, **labels
             )
-            return await writer.store(draft, replaces, caused_by)
+            return await writer.store(draft, replaces, caused_by, done=done, dropped=dropped)
 
     @validated
     async def verify(self, content: Content, *, speaker: Name | None = None, time: When | None = None) -> Verified:
@@ -92,7 +94,7 @@ class Vault(Curating, Exchanging):
         self,
         query: QueryText = "",
         *,
-        top_k: TopK = 5,
+        top_k: TopK | None = None,
         tags: NameList = (),
         kind: Kind | None = None,
         speaker: Name | None = None,
@@ -107,6 +109,7 @@ class Vault(Curating, Exchanging):
         enable_l2: bool | None = None,
         enable_l3: bool | None = None,
         enable_l4: bool | None = None,
+        current_session: Name | None = None,
     ) -> Retrieved:
         """Return the best memories for a query, each with a verdict; for filters or a time alone, a listing."""
         filters = Filters(
@@ -135,6 +138,7 @@ class Vault(Curating, Exchanging):
             amplify=settings.enable_l2 if enable_l2 is None else enable_l2,
             refine=settings.enable_l3 if enable_l3 is None else enable_l3,
             guard=settings.enable_l4 if enable_l4 is None else enable_l4,
+            current_session=current_session,
         )
         return await self._retrieve(request)
 
@@ -242,13 +246,15 @@ class Vault(Curating, Exchanging):
         async with self._writer() as writer:
             return await stats(writer)
 
-    async def catch_up(self, *, judge: bool = True, progress: Callable[[int], None] | None = None) -> None:
-        """Return once `pending` is 0 or, without the `judge`, once all have their vectors. `progress` is told the rest.
+    async def catch_up(
+        self, *, judge: bool = True, claims: bool = False, progress: Callable[[int], None] | None = None
+    ) -> None:
+        """Return once `pending` is 0 or, without the `judge`, once all have their vectors and perhaps their `claims`.
 
-        It waits however long the models take to load, and raises ModelError if one cannot.
+        `progress` is told the rest. It waits however long the models take to load, and raises ModelError if one cannot.
         """
         async with self._opened() as opened:
-            await keeper.catch_up(opened, judge=judge, progress=progress)
+            await keeper.catch_up(opened, claims=claims, judge=judge, progress=progress)
 
     async def _retrieve(self, request: Request) -> Retrieved:
         async with self._writer() as writer:

@@ -14,7 +14,6 @@ from cen_core.cognition.psilang.syntax import parse
 from cen_core.domain.options import Options
 from cen_core.exchange import reading
 from cen_core.exchange.sources import Source
-from cen_core.language.lasting import lasting_sentences
 from cen_core.language.times import find_times
 
 ANY = [" ", "a", "1", "1.", "a-", '"', "[", "\\", "中"]
@@ -50,7 +49,7 @@ READERS = {
         200,
         ["1", " ", "1/", "may ", "the last day of ", "every monday, ", "May 5 to ", "十", "上", "年", "1月到", "《"],
     ),
-    "lasting facts": (lasting_sentences, 100, ["and, ", "so ", "对的", "但是"]),
+    "chunks": (lambda text: chunk_groups(text, 48), 100, ["a, ", "```", " ", "，", "- ", "—"]),
     "PsiLang": (parsed, 4000, [*ANY, "“", "'\\", "#", "a=", ";"]),
     "notes": (imported("a.md"), 4000, [*ANY, *MARKS, "`", "``` `", "**", "- ", "\x1b[1", "2026-"]),
     "front matter": (imported("a.md", "---\ndate: {}\n---".format), 4000, [" ", "1", "GMT+1 (", *MARKS]),

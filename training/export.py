@@ -12,19 +12,22 @@ import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from onnx import TensorProto, helper
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoModelForTokenClassification, AutoTokenizer
 
 from cen_core.domain.settings import Role, Settings
 from cen_core.models.blueprint import SHIPPED, Blueprint, configuration
 from cen_core.models.files import identify
 from training.shortcuts import use_needed_positions
+from training.tagger.train import SHAPE
 
 #: The revision, the longest input in tokens, and a word in the names of the maps that run in 8 bits.
 MODELS = {
     Role.EMBEDDER: ("d6cffd338414d6a1c1f5decfad5fec62eebc90d5", 512, None),
     Role.JUDGE: ("8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", 256, ".layer."),
     Role.RERANKER: ("1427fd652930e4ba29e8149678df786c240d8825", 320, ".layer."),
+    Role.TAGGER: ("1427fd652930e4ba29e8149678df786c240d8825", 512, ".layer."),
 }
+KINDS = {Role.EMBEDDER: AutoModel, Role.TAGGER: AutoModelForTokenClassification}
 FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "model.safetensors"]
 EMBEDDER_FILES = ["modules.json", "sentence_bert_config.json", "1_Pooling/config.json"]
 
@@ -36,7 +39,8 @@ class FromWords(torch.nn.Module):
         super().__init__()
         self.model = model
         last = model.base_model.encoder.layer[-1].attention.output
-        last.register_forward_pre_hook(lambda _, states: tuple(state[:, :1] for state in states))
+        if "ForToken" not in type(model).__name__:  # Only the first token's last state is used.
+            last.register_forward_pre_hook(lambda _, states: tuple(state[:, :1] for state in states))
 
     def forward(self, words: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         if self.model.config.model_type == "xlm-roberta":  # It takes the mask as it is added to the scores.
@@ -122,8 +126,9 @@ def export(role: Role) -> None:
     name, (revision, max_tokens, quantised) = Settings.model_fields[role].default, MODELS[role]
     files = FILES + EMBEDDER_FILES * (role is Role.EMBEDDER)
     folder = [Path(hf_hub_download(name, file, revision=revision)) for file in files][0].parent  # noqa: RUF015
-    kind = AutoModel if role is Role.EMBEDDER else AutoModelForSequenceClassification
-    graph = trace(kind.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager"))
+    kind = KINDS.get(role, AutoModelForSequenceClassification)
+    shape = SHAPE if role is Role.TAGGER else {}
+    graph = trace(kind.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager", **shape))
     weights = unbind(graph, quantised)
     (SHIPPED / f"{role}.onnx").write_bytes(graph.SerializeToString())
     pair = AutoTokenizer.from_pretrained(folder)("a", "a")

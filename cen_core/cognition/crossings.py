@@ -15,6 +15,7 @@ from cen_core.domain.replies import Memory
 from cen_core.domain.text import clip
 from cen_core.language.orders import gives_orders
 from cen_core.language.relations import Part, Triple, relation_of, triples, verb_terms
+from cen_core.language.tokens import terms
 from cen_core.language.topics import topic_terms
 from cen_core.state.index import documents
 from cen_core.state.vault_models import VaultModels
@@ -26,6 +27,7 @@ SAME_TOPIC = 0.6
 _BY_MEANING = 200
 _BY_VERBS = 100
 _BY_EDGES = 50
+_ON_TOPIC = 0.3
 _SHRINKAGE = 4.0
 _PRIOR = 10
 _READ = 3000
@@ -51,7 +53,7 @@ class Correspondence:
 @dataclass(frozen=True, kw_only=True)
 class Crossing(Memory):
     like: str | None = None
-    """The memory that it is like, where no query was given."""
+    """The memory that it is like, where the query was none or only a topic."""
     score: float
     structure: float
     surface: float
@@ -88,7 +90,10 @@ async def crossings(view: View, models: VaultModels, query: str, top_k: int) -> 
         return Crossings(results=results, notes=[] if results else [_NONE_ALIKE], degraded=degraded)
     row = view.find(Atom(Kind.FACT, None, query).id) if is_text else view.require(text, "query")
     own, vector = search.of(row) if row is not None else (_read(text), vector)
-    results = search.like(own, vector, row)[:top_k]
+    start = search.best_match(text, vector) if is_text and not own[0] else None
+    if start is not None:
+        row, (own, vector) = start, search.of(start)
+    results = search.like(own, vector, row, like=None if start is None else view.id(start))[:top_k]
     notes = [_ONLY_NEAR] if results and not any(each.structure for each in results) else []
     return Crossings(results=results, notes=notes if own[0] else [_NO_RELATION], degraded=degraded)
 
@@ -109,6 +114,17 @@ class _Search:
         stated, words = self._read[row]
         vector = self._vectors.get(self._view.passages.passages_of(row)[:4]).mean(0) if self._vectors else None
         return ([*stated, *self._edges(row)][:_MOST_TRIPLES], words), vector
+
+    def best_match(self, topic: str, vector: Floats | None) -> int | None:
+        """Return the memory that is most on a topic, of those that say what acts on what."""
+        index, words = self._view.passages, topic_terms(topic)
+        passages = index.words.best(terms(topic), _LATEST)
+        if vector is not None and self._vectors is not None:
+            rows, cosines = self._vectors.search(vector)
+            near = self._vectors.space.similarity(cosines) >= _ON_TOPIC
+            passages = [*self._view.ranked(rows[near], cosines[near], _SEEDS), *passages]
+        found = [row for row in index.atom[passages].tolist() if self._is_candidate(row) and self.of(row)[0][0]]
+        return max(found, key=lambda row: len(words & self.of(row)[0][1]), default=None)
 
     def among_latest(self, count: int) -> list[Crossing]:
         rows = [row for row in self._view.history.latest_arrivals(_LATEST) if self._is_candidate(row)]

@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from cen_core.cognition.focus import focus
 from cen_core.cognition.reflections import open_reflections
-from cen_core.cognition.saliency import SALIENT, Salience, SaliencyMap
+from cen_core.cognition.saliency import Salience, salience
 from cen_core.domain.atom import Atom, Kind, Mention, Origin
+from cen_core.domain.errors import ModelError
 from cen_core.domain.inputs import Message
 from cen_core.domain.pacing import paced
 from cen_core.domain.records import CAUSES, Judgement, Link
 from cen_core.domain.replies import Conflict, OpenReflection
+from cen_core.domain.settings import Role
 from cen_core.writing.gates import still_served
 from cen_core.writing.intake import drafted, now_in
 from cen_core.writing.turns import Heard, live_session
 from cen_core.writing.writer import Writer
 
 _SHOWN = 5
+_TAGGED_AT_ONCE = 8
 _SHOWN_CAUSES = 20
 
 
@@ -50,10 +52,16 @@ async def record(writer: Writer, messages: Sequence[Message], session: str | Non
         where = next(
             (draft.session for draft, each in zip(drafts, heard, strict=True) if each.atom and draft.session), None
         )
-        earlier_focus, last_heard = focus(writes.view, where), writes.view.history.last_clock(where)
+        last_heard = writes.view.history.last_clock(where)
+    notes = _notes(heard)
+    try:
+        # A long batch is left to the background, as is all while the tagger loads.
+        if len(writes.said) <= _TAGGED_AT_ONCE and Role.TAGGER in writer.models.shared.loaded:
+            await writer.models.tagger.tag_latest()
+    except ModelError as error:
+        notes.append(f"none was read for what is salient: {error}")
     view, atoms = await writer.view(), dict.fromkeys(each.atom.id for each in writes.said)
-    saliency = SaliencyMap(view, earlier_focus)
-    scored = [saliency.of(row) async for atom in paced(atoms) if (row := view.find(atom)) is not None]
+    scored = [salience(view, row) async for atom in paced(atoms) if (row := view.find(atom)) is not None]
     judgements = [each for each in writes.noticed if isinstance(each, Judgement)]
     links = [each for each in writes.noticed if isinstance(each, Link) and each.relation == CAUSES]
     olds = dict.fromkeys(row for each in judgements if (row := view.atom_of(each.old)) is not None)
@@ -63,10 +71,10 @@ async def record(writer: Writer, messages: Sequence[Message], session: str | Non
         session=None if session else where,
         replaced=[view.id(row) for row in olds if view.status(row).replaced],
         conflicts=[conflict for row in news for conflict in still_served(view, row)],
-        salient=sorted((each for each in scored if each.score >= SALIENT), key=lambda each: -each.score)[:_SHOWN],
+        salient=sorted(filter(None, scored), key=lambda each: -each.score)[:_SHOWN],
         causes=[Cause(each.source, each.target) for each in links[:_SHOWN_CAUSES]],
         reflections=[each for each in open_reflections(view, last_heard) if each.id not in atoms],
-        notes=_notes(heard),
+        notes=notes,
     )
 
 

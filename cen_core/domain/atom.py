@@ -15,6 +15,9 @@ DEFAULT_CONFIDENCE = 0.7
 OPENING, CLOSING = "<cen-memory>", "</cen-memory>"
 """Context that we inject stands between these, so that it is not captured again and taken for a second source."""
 
+ACTIONS = "actions"
+"""The tag of a turn that records what the agent did, as opposed to what it said."""
+
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 _USERS = frozenset({"", "user", "human", "用户"})
 _ASSISTANTS = frozenset({"assistant", "ai", "model", "claude", "chatgpt", "助手"})
@@ -34,6 +37,7 @@ class Kind(StrEnum):
     SELF = "self"
     RULE = "rule"
     PREDICTION = "prediction"
+    TASK = "task"
 
     @property
     def tier(self) -> Tier:
@@ -43,6 +47,7 @@ class Kind(StrEnum):
 _TIERS = {
     Kind.FACT: Tier.SEMANTIC,
     Kind.PREDICTION: Tier.SEMANTIC,
+    Kind.TASK: Tier.SEMANTIC,
     Kind.EPISODE: Tier.EPISODIC,
     Kind.WORKING: Tier.WORKING,
     Kind.SELF: Tier.SELF,
@@ -149,8 +154,7 @@ class Mention(Recorded):
     @property
     def is_judged(self) -> bool:
         """Whether it asserts something that can make other memories outdated."""
-        is_passing = self.atom.kind in (Kind.PREDICTION, Kind.WORKING)
-        return not (is_passing or self.atom.is_assistant_turn or self.derived)
+        return not (self.atom.kind in (Kind.PREDICTION, Kind.WORKING) or self.derived)
 
     @property
     def tzinfo(self) -> tzinfo:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from cen_core.domain.atom import Atom, Derivation, Kind, Mention, Origin, Recorded
+from cen_core.domain.claims import Span, State
 
 
 class Relation(StrEnum):
@@ -54,6 +55,11 @@ class Judgement(Recorded):
     probability: float = 1.0
     model: str | None = None
     """The judge or the LLM that decided."""
+    new_span: Span | None = None
+    old_span: Span | None = None
+    """The statements that were compared, of texts that hold more. Two texts may have a judgement on each of those."""
+    closes: State | None = None
+    """The caller's word that the older is a task or a plan that is done, or dropped."""
 
     @property
     def generation(self) -> int:
@@ -162,7 +168,14 @@ _READERS: dict[type[Record], dict[str, Any]] = {
         "tags": tuple,
         "derived": lambda parts: Derivation(*parts),
     },
-    Judgement: {"relation": Relation, "author": Author, "clash": Clash},
+    Judgement: {
+        "relation": Relation,
+        "author": Author,
+        "clash": Clash,
+        "new_span": tuple,
+        "old_span": tuple,
+        "closes": State,
+    },
     Reflection: {"against": tuple},
     Tombstone: {"mentions": tuple},
 }

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Literal, Self
 
 from cen_core.domain.atom import Kind, Mention
+from cen_core.domain.claims import State
 from cen_core.domain.clock import to_datetime
 from cen_core.domain.records import Clash
 
@@ -28,6 +29,9 @@ class Memory:
     tags: tuple[str, ...] = ()
     source: str | None = None
     pinned: bool = False
+    truncated: bool = False
+    """Whether `content` is only a part of the memory."""
+    state: State | None = None
 
     @classmethod
     def of(cls, mention: Mention, **more: Any) -> Self:
@@ -184,7 +188,6 @@ class OpenReflection(Side):
 
 @dataclass(frozen=True, kw_only=True)
 class Entry(Memory):
-    truncated: bool = False
     version: int | None = None
     """Of a self memory or a rule that has replaced another."""
     conflicts: tuple[str, ...] = ()
@@ -198,6 +201,11 @@ class Context:
     self: list[Entry] = field(default_factory=list, metadata={"always": True})
     """The narrative in its order, then the pins. The first entry is whole even if it alone passes the budget."""
     rules: list[Entry] = field(default_factory=list)
+    profile: list[Entry] = field(default_factory=list)
+    """What lastingly holds of the user or the project, health and safety first."""
+    tasks: list[Entry] = field(default_factory=list)
+    """The open tasks, and then the plans."""
+    last_session: list[Entry] = field(default_factory=list)
     working: list[Entry] = field(default_factory=list)
     predictions: list[Entry] = field(default_factory=list)
     memories: list[Entry] = field(default_factory=list)

@@ -27,6 +27,7 @@ class Role(StrEnum):
     JUDGE = "judge"
     RERANKER = "reranker"
     ARBITER = "arbiter"
+    TAGGER = "tagger"
 
     @property
     def base(self) -> "Role":
@@ -82,6 +83,7 @@ class Settings(BaseSettings):
     embedder: str = "ibm-granite/granite-embedding-107m-multilingual"
     judge: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
     reranker: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    tagger: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
     query_prefix: str = ""
     document_prefix: str = ""
     model_device: str = "auto"
@@ -112,7 +114,7 @@ class Settings(BaseSettings):
     allowed_hosts: Names = ()
     allowed_origins: Names = ()
 
-    @field_validator("embedder", "judge", "reranker")
+    @field_validator("embedder", "judge", "reranker", "tagger")
     @classmethod
     def _whole_path(cls, model: str) -> str:
         # The worker that loads it stands in another folder.
@@ -129,7 +131,7 @@ class Settings(BaseSettings):
         return self.is_on(Role.EMBEDDER) and self.is_on(Role.RERANKER)
 
     def is_on(self, role: Role) -> bool:
-        return self.model(role).lower() != OFF
+        return self.model(role).lower() != OFF and (role is not Role.TAGGER or self.is_on(Role.EMBEDDER))
 
     def model(self, role: Role) -> str:
         return str(getattr(self, role.base))

@@ -1,4 +1,4 @@
-"""A text in its normal form, without the traces of the program that saved it, or cut to a size."""
+"""A text in its normal form, without the traces of the program that saved it, safe to show, or cut to a size."""
 
 import re
 import unicodedata
@@ -27,6 +27,17 @@ def plain(text: str) -> str:
 def legible(text: str) -> str:
     """Return the text without colour codes and control characters."""
     return re.sub(_NOT_TEXT, "", text).replace("\xa0", " ")
+
+
+def literal(text: str) -> str:
+    """Return one line of Markdown that shows the text as it is."""
+    text = re.sub(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]", r"\\\g<0>", " ".join(visible(text).split()))
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", text)
+
+
+def visible(text: str) -> str:
+    """Return the text without control characters: XML cannot hold them, and a terminal would obey them."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text)
 
 
 def clip(text: str, size: int) -> str:

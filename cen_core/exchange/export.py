@@ -1,7 +1,6 @@
 """A vault as text: JSON Lines to import again, Markdown to read, GraphML to draw. Each is yielded piece by piece."""
 
 import json
-import re
 from collections.abc import AsyncIterator, Iterator
 from xml.sax.saxutils import escape
 
@@ -10,6 +9,7 @@ from cen_core.domain.clock import to_datetime
 from cen_core.domain.options import ExportFormat
 from cen_core.domain.pacing import paced
 from cen_core.domain.records import Record
+from cen_core.domain.text import literal, visible
 from cen_core.exchange.formats.own import HEADER, fingerprint, to_line
 from cen_core.state.filters import Filters
 from cen_core.state.view import Status, View
@@ -18,6 +18,7 @@ _TITLES = {
     Kind.SELF: "Self",
     Kind.RULE: "Rules",
     Kind.FACT: "Facts",
+    Kind.TASK: "Tasks",
     Kind.PREDICTION: "Predictions",
     Kind.WORKING: "Working memory",
     Kind.EPISODE: "Conversations",
@@ -45,7 +46,7 @@ async def export(view: View, records: AsyncIterator[Record], name: str, form: Ex
 
 
 def _markdown(view: View, name: str) -> Iterator[str]:
-    yield f"# {_literal(name)}\n"
+    yield f"# {literal(name)}\n"
     for kind, title in _TITLES.items():
         if not len(rows := view.history.newest_first(Filters(kind=kind))[0][::-1]):
             continue
@@ -58,23 +59,17 @@ def _markdown(view: View, name: str) -> Iterator[str]:
                 continue
             if saying and saying.session != session:
                 session = saying.session
-                yield f"\n### {_literal(' · '.join(filter(None, dict.fromkeys((saying.source, session)))))}\n\n"
+                yield f"\n### {literal(' · '.join(filter(None, dict.fromkeys((saying.source, session)))))}\n\n"
             yield _item(saying or status.mention, _describe(status, view))
 
 
 def _item(mention: Mention, status: str) -> str:
     atom = mention.atom
     about = (_time(mention), *mention.tags, None if status == "current" else status)
-    details = " · ".join((*(_literal(each) for each in about if each), f"`{atom.id}`"))
-    speaker = f"**{_literal(atom.speaker)}:** " if atom.speaker else ""
-    lines = [_literal(line) for line in atom.content.splitlines() if line.strip()]
+    details = " · ".join((*(literal(each) for each in about if each), f"`{atom.id}`"))
+    speaker = f"**{literal(atom.speaker)}:** " if atom.speaker else ""
+    lines = [literal(line) for line in atom.content.splitlines() if line.strip()]
     return f"- {speaker}" + "  \n  ".join([*lines, f"({details})"]) + "\n"
-
-
-def _literal(text: str) -> str:
-    """Return one line of Markdown that shows the text as it is."""
-    text = re.sub(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]", r"\\\g<0>", " ".join(_visible(text).split()))
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", text)
 
 
 def _graphml(view: View) -> Iterator[str]:
@@ -120,12 +115,7 @@ def _edge(source: str, target: str, **values: object) -> str:
 
 
 def _data(**values: object) -> str:
-    return "".join(f'<data key="{key}">{escape(_visible(str(value)))}</data>' for key, value in values.items() if value)
-
-
-def _visible(text: str) -> str:
-    """Return the text without control characters: XML cannot hold them, and a terminal would obey them."""
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text)
+    return "".join(f'<data key="{key}">{escape(visible(str(value)))}</data>' for key, value in values.items() if value)
 
 
 class _Statuses:

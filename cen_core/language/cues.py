@@ -17,13 +17,13 @@ class Cue(Enum):
     CAUSE = auto()
     UPDATE = auto()
     DECISION = auto()
-    REMEMBER = auto()
     CITATION = auto()
     PROVISION = auto()
     DISPUTE = auto()
     SECOND_QUESTION = auto()
     RECALLING = auto()
     """The words of a query that only ask what was said."""
+    LAST_SESSION = auto()
     CHATTER = auto()
     YES_OR_NO = auto()
     THE_USER = auto()
@@ -57,7 +57,6 @@ _ENGLISH = {
         r"|pushed back|t(?:ook|aken) over"
     ),
     Cue.DECISION: r"decided?|decision|agreed|chose|settled on|go(?:ing)? with|from now on|we will|we['’]ll",
-    Cue.REMEMBER: r"remember (?:this|that|to|my)|(?:don['’]t|do not|never) forget|keep in mind|note that|important",
     Cue.CITATION: r"according to|per|under|says|said|states|requires|(?:cit|quot)(?:e|es|ed|ing)|in line with",
     Cue.PROVISION: (
         r"(?:article|section|clause|rule|chapter|paragraph|principle) "
@@ -69,6 +68,7 @@ _ENGLISH = {
         r"talk(?:ed|ing)?|discuss(?:ed)?|chat(?:ted)?|sa(?:y|id)|t(?:ell|old)|happen(?:ed)?|mention(?:ed)?|show|list"
         r"|memories|conversations?|everything|anything"
     ),
+    Cue.LAST_SESSION: r"(?<!my )(?:last|previous) (?:session|conversation|chat)(?! (?:with|at|of)\b)",
     Cue.CHATTER: (
         r"ok(?:ay)?|k|thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|hi|hello|hey|there|bye|goodbye|see you"
         r"|good (?:morning|night|evening|afternoon)|great|cool|nice|awesome|perfect|got it|sounds good|lol|(?:ha){2,9}"
@@ -93,12 +93,12 @@ _CHINESE = {
         r"|[挪调][到去至]|离职|取消"
     ),
     Cue.DECISION: r"决定|商定|敲定|定了|选了|选择了|采用|从今以后|从现在起",
-    Cue.REMEMBER: r"记住|记一下|记下|别忘|不要忘|务必|重要",
     Cue.CITATION: r"根据|按照|依据|依照|正如|规定|引用|写着|提到",
     Cue.PROVISION: r"第\s?[\d一二三四五六七八九十百零]{1,6}\s?[条章节款项]",
     Cue.DISPUTE: r"不对|错了|有误|过时|废止|作废|不再",
     Cue.SECOND_QUESTION: r"(?:另外|还有|此外|以及)[，,]",
     Cue.RECALLING: r"聊[天过]?|说过?|谈[论过]?|讨论|发生|做|干|提到|事情?|记忆|记录|内容|列出|哪些|我们|咱们",
+    Cue.LAST_SESSION: r"上一?[次回个]的?(?:会话|对话|聊天)|上一?[次回](?=(?:我们|咱们?)?(?:聊|说|谈|讨论))",
     Cue.CHATTER: (
         r"好[的吧啊呀了]?|嗯|哦|噢|啊|哈|呵|嘿|谢谢[你您]?|多谢|感谢|[你您]好|再见|拜拜|晚安|早安"
         r"|收到|明白了?|知道了|不客气|继续|行"

@@ -1,16 +1,17 @@
-"""Cuts a text into sentences, and into passages short enough for one vector to stand for."""
+"""Cuts a text into sentences, into chunks within those, and into passages that one vector can stand for."""
 
+from cen_core.domain.claims import Span
 from cen_core.domain.text import clip
 from cen_core.language.tokens import pattern, terms
 
 PASSAGE_BYTES = 900
 
-Span = tuple[int, int]
-
 _NO_ABBREVIATION = r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Jr|vs|No))(?<!\bMrs)(?<!\bProf)(?<!\b[a-z]\.[a-z])"
 _SENTENCE_END = (
     rf"""(?=[.!?。！？\n])(?:(?:{_NO_ABBREVIATION}\.|[!?])["'”’)]{{0,2}}\s+|[。！？]+["”’）」]{{0,2}}\s*|\n\s*)"""
 )
+_CHUNK_END = rf"{_SENTENCE_END}|[,;:]\s+|[，；：]\s*|(?<=[\u4e00-\u9fff])[,;:!? ](?=[\u4e00-\u9fff])|\s[-–]\s|—+\s*"
+_CODE = r"(?s)```.*?(?:```|\Z)"
 
 
 def sentence_spans(text: str) -> list[Span]:
@@ -35,6 +36,18 @@ def clauses(text: str, size: int) -> list[str]:
                 found.append("")
             found[-1] += clause
     return list(map(str.strip, found))
+
+
+def chunk_groups(text: str, most: int) -> list[list[Span]]:
+    """Return what stands between punctuation marks, outside blocks of code, in groups of a passage or `most` chunks."""
+    prose = pattern(_CODE).sub(lambda code: "\n" * len(code[0]), text)
+    groups: list[list[Span]] = []
+    for first, last in passage_spans(prose):
+        ends = [*(match.end() for match in pattern(_CHUNK_END).finditer(prose, first, last)), last]
+        found = (pattern(r"(?s)\S(?:.*\S)?").search(prose, *span) for span in zip([first, *ends], ends, strict=False))
+        chunks = [each.span() for each in found if each and pattern(r"[^\W_]").search(each[0])]
+        groups += (chunks[start : start + most] for start in range(0, len(chunks), most))
+    return groups
 
 
 def passage_spans(text: str) -> list[Span]:

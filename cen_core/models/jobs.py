@@ -15,7 +15,10 @@ Pair = tuple[str, str]
 
 
 class Job(NamedTuple):
-    """Pairs for one model: ("query" or "document", text), (new, old) or (query, text). With none, it only loads."""
+    """Pairs for one model: ("query" or "document", text), (new, old), (query, text) or (voice, chunks).
+
+    With none, it only loads.
+    """
 
     role: Role
     pairs: Sequence[Pair] = ()

@@ -14,6 +14,9 @@ NEARLY_SURE = 0.9
 UNSURE = 0.2
 UNSURE_OF_TURNS = 0.5
 AGREES = 0.7
+ARBITER_SURE = 0.85
+"""Of the pairs that the arbiter decides alone. It retires nothing but a task."""
+_ARBITER_ALONE = 0.89
 _SECOND = 0.35
 """The weight of the arbiter's word on the way in."""
 
@@ -49,11 +52,36 @@ class Odds(NamedTuple):
         restates, replaces = min(self.restates, second.restates), mixed[-1] / sum(mixed)
         return Odds(restates, max(1 - restates - replaces, 0), replaces)
 
+    def raised_by(self, arbiter: "Odds") -> "Odds":
+        """Return the arbiter's odds where it is sure of a change and these are not, but too low to retire anything."""
+        replaces = min(arbiter.replaces, _ARBITER_ALONE)
+        return Odds(0, 1 - replaces, replaces) if replaces >= max(ARBITER_SURE, self.replaces) else self
 
-def weighed(probability: float, logit: float, shared: float) -> float:
+
+def under_question(question: str, later: str, earlier: str) -> tuple[str, str]:
+    """Return the arbiter's pair for what a later text does to an earlier one's answer."""
+    return f"{question} || {later}", earlier
+
+
+def against_claim(text: str, claim: str) -> tuple[str, str]:
+    """Return the arbiter's pair for a text's stance. Unlike two statements, these agree if the claim says less."""
+    return text, f"Claim: {claim}"
+
+
+def weighed(probability: float, read: float, shared: float, of_judge: float | None = None) -> float:
     """Return the arbiter's probability, given the reader's logit for a text and its share of the question's words.
 
-    The arbiter takes a side on many a text that is beside the point, and those two tell which they are.
+    The arbiter takes a side on many a text that is beside the point, and those two tell which they are. Where the
+    judge has a word on the pair, that counts as much as the arbiter's.
     """
-    odds = math.log((probability + 0.01) / (1.01 - probability))
-    return 1 / (1 + math.exp(-(_OF_ARBITER * odds + _OF_READER * logit + _OF_WORDS * shared + _BIAS)))
+    votes = [logit(each) for each in (probability, of_judge) if each is not None]
+    return sigmoid(_OF_ARBITER * sum(votes) + _OF_READER * read + _OF_WORDS * shared + _BIAS)
+
+
+def sigmoid(value: float) -> float:
+    return 1 / (1 + math.exp(-value))
+
+
+def logit(probability: float) -> float:
+    """Return the log odds, kept finite at 0 and 1."""
+    return math.log((probability + 0.01) / (1.01 - probability))

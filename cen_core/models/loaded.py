@@ -10,7 +10,7 @@ from cen_core.domain.settings import Role, Settings
 from cen_core.models.blueprint import SHIPPED, Blueprint, configuration
 from cen_core.models.files import fetch, identify
 from cen_core.models.jobs import Matrix, Pair
-from cen_core.models.network import Network
+from cen_core.models.network import ChunkNetwork, Network
 from cen_core.models.stock import Stock
 
 
@@ -25,8 +25,9 @@ class Loaded:
         on_gpu = role is Role.EMBEDDER and settings.model_device not in ("auto", "cpu")
         if blueprint.fits(folder) and not on_gpu:
             adapter = SHIPPED / f"{role}.safetensors"
-            self._network = Network(role, folder, adapter if adapter.exists() else None)
-        elif role.base is Role.JUDGE:
+            kind = ChunkNetwork if role is Role.TAGGER else Network
+            self._network = kind(role, folder, adapter if adapter.exists() else None)
+        elif role.base in (Role.JUDGE, Role.TAGGER):
             raise ModelError(f"its adapter fits only a whole copy of {blueprint.name}")
         else:
             self._network = Stock(role, folder, settings.model_device)

@@ -66,20 +66,11 @@ class Models:
         return await self.run(Role.EMBEDDER, pairs, background=background)
 
     async def judge(self, pairs: Sequence[Pair], *, background: bool = False) -> list[Odds]:
-        """Return the odds for each (newer, older) pair of statements.
-
-        The judge knows one-line facts best and the arbiter conversation, so what the one finds is put to the other.
-        """
-        self.start(Role.ARBITER)
-        odds = [Odds(*row) for row in (await self.run(Role.JUDGE, pairs, background=background)).tolist()]
-        if found := [place for place, each in enumerate(odds) if each.is_finding]:
-            seconds = await self.arbitrate([pairs[place] for place in found], background=background)
-            for place, second in zip(found, seconds, strict=True):
-                odds[place] = odds[place].seconded(second)
-        return odds
+        """Return the odds for each (newer, older) pair of statements."""
+        return [Odds(*row) for row in (await self.run(Role.JUDGE, pairs, background=background)).tolist()]
 
     async def arbitrate(self, pairs: Sequence[Pair], *, background: bool = False) -> list[Odds]:
-        """Return the odds for each ("question || later text", earlier text), or each (text, claim)."""
+        """Return the odds for each (newer, older) pair of statements, or each pair that `judging` has worded."""
         return [Odds(*row) for row in (await self.run(Role.ARBITER, pairs, background=background)).tolist()]
 
     async def read(self, pairs: Sequence[Pair]) -> list[float]:

@@ -10,6 +10,7 @@ from cen_core.domain.settings import Role
 from cen_core.models.blueprint import SHIPPED, Blueprint
 from cen_core.models.jobs import Matrix
 from cen_core.models.pieces import Pieces
+from cen_core.models.tagging import MOST_CHUNKS, UNREAD
 from cen_core.models.weights import Checkpoint, bound
 
 # Unless this is set before it is imported, ONNX Runtime reports its use to its makers.
@@ -45,7 +46,7 @@ class Network:
 
     def batches(self, inputs: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], Matrix]]:
         """Yield the numbers of some inputs, each a text or a pair, with a row for each, until all are done."""
-        tokens = [self._pieces.encode(texts) for texts in inputs]
+        tokens = list(map(self._tokens, inputs))
         for batch in _by_length([len(row) for row in tokens]):
             mask = np.arange(len(tokens[batch[-1]])) < np.array([[len(tokens[row])] for row in batch])
             used, places = np.unique(np.concatenate([tokens[row] for row in batch]), return_inverse=True)
@@ -53,6 +54,25 @@ class Network:
             words = np.zeros((*mask.shape, vectors.shape[1]), np.float32)
             words[mask] = vectors[places]
             yield batch, self._session.run(None, {"words": words, "mask": mask.astype(np.int64)})[0]
+
+    def _tokens(self, texts: Sequence[str]) -> list[int]:
+        return self._pieces.encode(texts)
+
+
+class ChunkNetwork(Network):
+    """The tagger. Its graph gives logits for each token, and a chunk gets the mean of its own."""
+
+    def batches(self, inputs: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], Matrix]]:
+        for batch, logits in super().batches(inputs):
+            rows = np.zeros((len(batch), MOST_CHUNKS, logits.shape[-1]), np.float32)
+            for place, number in enumerate(batch):
+                ends = np.cumsum([len(part) for part in self._pieces.encode_chunks(*inputs[number])])
+                for chunk, own in enumerate(np.split(logits[place], ends)[1:-2]):
+                    rows[place, chunk] = own.mean(0) if len(own) else UNREAD
+            yield batch, rows.reshape(len(batch), -1)
+
+    def _tokens(self, texts: Sequence[str]) -> list[int]:
+        return [token for part in self._pieces.encode_chunks(*texts) for token in part]
 
 
 def _by_length(lengths: Sequence[int]) -> Iterator[list[int]]:

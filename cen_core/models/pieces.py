@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from tokenizers import Tokenizer
 
 from cen_core.models.blueprint import Blueprint
+from cen_core.models.tagging import BETWEEN_CHUNKS
 
 _UNKNOWN_PENALTY = 10
 _WORD = 16
@@ -79,6 +80,16 @@ class Pieces:
         half = (room + (len(first) > len(second))) // 2
         first = first[: max(half, room - len(second))]
         return [opening, *first, *between, *second[: room - len(first)], closing]
+
+    def encode_chunks(self, voice: str, words: str) -> list[list[int]]:
+        """Return a pair's tokens in parts: up to its second text, each chunk of that, and the end."""
+        opening, *between, closing = self._special
+        parts = [[opening, *self._tokens(voice), *between]]
+        room = self._most - len(parts[0]) - 1
+        for chunk in words.split(BETWEEN_CHUNKS):
+            parts.append(self._tokens(chunk)[:room])
+            room -= len(parts[-1])
+        return [*parts, [closing]]
 
     def _tokens(self, text: str) -> list[int]:
         normal = self._normalizer.normalize_str(text[: _CHARACTERS_A_TOKEN * self._most])

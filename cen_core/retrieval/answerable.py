@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cen_core.models.judging import logit, sigmoid
 from cen_core.retrieval.ranking import L1, Ranking
 
 _TOP = 5
@@ -46,11 +47,15 @@ def _right_speaker(ranking: Ranking) -> float:
     return math.tanh((np.logaddexp.reduce(odds[named]) - np.logaddexp.reduce(odds[~named])) / 4)
 
 
-def answerable(ranking: Ranking, places: Sequence[int], read: float | None = None) -> float:
-    """Return the probability, given the reader's best logit if it has `read` the results."""
+def answerable(ranking: Ranking, places: Sequence[int]) -> float:
+    """Return the probability by the ranking alone."""
     if not places:
         return 0.0
-    logit = sum(ranking.weights.answerable.get(name, 0) * value for name, value in features(ranking, places).items())
-    if read is not None:
-        logit = _OF_RANKING * logit + _OF_READER * read + _BIAS
-    return 1 / (1 + math.exp(-logit))
+    return sigmoid(
+        sum(ranking.weights.answerable.get(name, 0) * each for name, each in features(ranking, places).items())
+    )
+
+
+def blended(by_ranking: float, read: float) -> float:
+    """Return the probability, given the reader's best logit too."""
+    return sigmoid(_OF_RANKING * logit(by_ranking) + _OF_READER * read + _BIAS)

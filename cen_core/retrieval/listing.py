@@ -1,15 +1,18 @@
-"""The answer to filters or a time alone, where there is nothing to rank by."""
+"""Answers with nothing to rank by: to filters or a time alone, and to a question on tasks, rules or the last chat."""
 
 import numpy as np
 
 from cen_core.domain.atom import Kind
+from cen_core.domain.claims import Intent
 from cen_core.domain.clock import wall_date
 from cen_core.domain.pacing import paced
 from cen_core.domain.replies import Bar, Listing, Retrieved, Verdict
+from cen_core.retrieval.agenda import Agenda, Quote, quotes
 from cen_core.retrieval.guard import WITHHELD
 from cen_core.retrieval.query import Query
-from cen_core.retrieval.request import Request
-from cen_core.retrieval.results import listed
+from cen_core.retrieval.recap import conversation_before, recap
+from cen_core.retrieval.request import LONGEST_LIST, Request
+from cen_core.retrieval.results import listed, quoted
 from cen_core.state.filters import Filters
 from cen_core.state.view import View
 
@@ -18,7 +21,7 @@ _BARS = 60
 
 async def listing(view: View, query: Query, request: Request) -> Retrieved:
     """Return what passes the filters and was said in the query's window: the latest first, or as a timeline."""
-    index, window, end = view.passages, query.window, request.offset + request.top_k
+    index, window, end = view.passages, query.window, request.offset + request.count
     about = index.atom[(index.event[:, 0] >= window[0]) & (index.event[:, 1] <= window[1])] if window else None
     timeline = view.history.timeline(request.filters, window, about)
     served: dict[int, None] = {}
@@ -42,6 +45,26 @@ async def listing(view: View, query: Query, request: Request) -> Retrieved:
         withheld=[each for each in results if each.verdict is Verdict.ERROR],
         next_offset=end if len(served) > end else None,
         timings={},
+    )
+
+
+def overview(view: View, intent: Intent | None, request: Request) -> Retrieved | None:
+    """Return the open tasks, the rules or the last session, if that is what is asked for and the vault has any."""
+    agenda = Agenda(view, request.filters.speaker, view.matching(request.filters) if request.filters else None)
+    found: list[Quote] = []
+    if intent is Intent.OPEN_TASKS or intent is Intent.RULES:
+        found = list(quotes(agenda.tasks() if intent is Intent.OPEN_TASKS else agenda.rules()))
+    elif intent is Intent.LAST_SESSION and not request.filters:
+        found = recap(view, conversation_before(view, request.current_session))
+    if not found:
+        return None
+    end = request.offset + (request.top_k or LONGEST_LIST)
+    page = found[request.offset : end]
+    if intent is Intent.LAST_SESSION or request.order == "time":
+        page.sort(key=lambda each: each.mention.order)
+    results = [quoted(view, each) for each in page]
+    return Retrieved(
+        answerable=1.0, related=1.0, results=results, next_offset=end if len(found) > end else None, timings={}
     )
 
 

@@ -8,16 +8,19 @@ import numpy as np
 
 from cen_core.domain.arrays import Floats
 from cen_core.domain.atom import Kind
+from cen_core.domain.claims import Intent
 from cen_core.domain.errors import InputError, ModelError
 from cen_core.domain.replies import Memory, Retrieved
 from cen_core.domain.settings import Role
-from cen_core.language.cues import as_the_user
-from cen_core.retrieval.answerable import answerable
+from cen_core.language.cues import Cue, as_the_user
+from cen_core.retrieval.answerable import answerable, blended
 from cen_core.retrieval.guard import WITHHELD, Guard
-from cen_core.retrieval.listing import listing
-from cen_core.retrieval.query import Query, parse
+from cen_core.retrieval.lifetimes import is_narration, note_state, present_first
+from cen_core.retrieval.listing import listing, overview
+from cen_core.retrieval.query import Query, in_last_session, parse
 from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
 from cen_core.retrieval.reading import DEEP, USUAL, Reading, read
+from cen_core.retrieval.recap import conversation_before
 from cen_core.retrieval.request import Request
 from cen_core.retrieval.results import describe, result
 from cen_core.state.vault_models import VaultModels
@@ -39,14 +42,37 @@ async def retrieve(view: View, models: VaultModels, request: Request) -> Retriev
             "`query`: is empty. Give a question or some words, or a filter such as `since` or `tags` to list."
         )
     query = parse(request.query, request.now, view.speakers)
-    if query.only_time or not request.query.strip():
+    intent, lack = await _intent(view, models, query, request)
+    if query.has(Cue.LAST_SESSION) and (turns := conversation_before(view, request.current_session)):
+        since, until = (each.moment + (each.offset or 0) for each in (turns[0], turns[-1]))
+        query = in_last_session(query, (since, until + 1))
+        intent = Intent.LAST_SESSION if query.only_time else intent
+    found = overview(view, intent, request) if request.guard else None
+    if found is None and (query.only_time or not request.query.strip()):
         found = await listing(view, query, request)
-    else:
-        found = await _search(view, models, query, request, stopwatch)
+    elif found is None:
+        found = await _search(view, models, replace(query, intent=intent), request, stopwatch)
+        found = replace(found, degraded=found.degraded or lack)
     stopwatch.lap(L4)
     timings = stopwatch.timings | {"TOTAL": sum(stopwatch.timings.values())}
     window = query.window and describe(*query.window)
     return replace(found, window=window, timings={layer: round(value, 1) for layer, value in timings.items()})
+
+
+async def _intent(view: View, models: VaultModels, query: Query, request: Request) -> tuple[Intent | None, str | None]:
+    """Return what the query asks for, or why that is unknown."""
+    if not (view and request.query.strip() and request.guard and models.shared.is_on(Role.TAGGER)):
+        return None, None
+    try:
+        models.shared.start(Role.EMBEDDER)
+        intent = await models.tagger.intent(query.text)
+        is_general = not (query.speaker_terms or query.window)
+        if intent in (Intent.LAST_SESSION, Intent.OPEN_TASKS, Intent.RULES):
+            await models.tagger.tag_latest()
+            return (intent if is_general else None if intent is Intent.LAST_SESSION else Intent.LIST), None
+    except ModelError as error:
+        return None, f"it was taken for a plain question: {error}"
+    return intent, None
 
 
 async def _search(view: View, models: VaultModels, query: Query, request: Request, stopwatch: Stopwatch) -> Retrieved:
@@ -60,8 +86,7 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
     depth = USUAL if not request.deep else DEEP if request.guard else replace(DEEP, pairs=0)
     reads = models.shared.is_on(Role.RERANKER) if request.deep else request.guard and models.shared.reads
-    reads &= request.is_asked
-    wanted, pool = request.offset + request.top_k, max(POOL, 2 * (request.offset + request.top_k))
+    wanted, pool = request.offset + request.count, max(POOL, 2 * (request.offset + request.count))
     wanted = max(wanted + _FOLDED, depth.results) if reads else wanted
     while True:
         ranking = _rank(view, query, vectors, request, pool, stopwatch)
@@ -74,8 +99,11 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
             break
         pool *= 4
         await asyncio.sleep(0)
-    reading = Reading(list(guard.served.values()))
-    if reads and guard.served:
+    for candidate in (*guard.served.values(), *guard.withheld) if request.guard else ():
+        note_state(view, query, candidate, of_the_past=query.intent is Intent.PAST)
+    reading = Reading([each for each in guard.served.values() if not each.fault])
+    guard.withheld[:0] = (each for each in guard.served.values() if each.fault)
+    if reads and reading.served:
         reading = await read(models, ranking.recall, reading.served, depth)
     elif request.deep and not reads:
         reading.lack = "not `deep`: the reranker is switched off"
@@ -96,6 +124,7 @@ async def _embed(view: View, models: VaultModels, query: Query, request: Request
         return query, vectors
     choices = zip(wordings, np.split(vectors, [len(query.topics)]), strict=True)
     (lead, leading), (other, others) = sorted(choices, key=lambda each: -held.search(each[1][0])[1].max(initial=0))
+    lead = replace(lead, intent=query.intent, window=query.window)
     return replace(lead, parts=[*lead.parts, replace(other, parts=[])]), np.concatenate([leading, others[:1]])
 
 
@@ -109,16 +138,21 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     view = ranking.recall.view
     # The reader sees only the start of a long query, so its silence says little.
     is_read_whole = len(request.query.encode()) <= READ_BYTES
-    likelihood = answerable(ranking, chosen.places, reading.best if is_read_whole else None)
-    related = max(likelihood, answerable(ranking, chosen.places))
+    related = answerable(ranking, chosen.places)
+    likelihood = blended(related, reading.best) if is_read_whole and reading.best is not None else related
+    likelihood *= bool(reading.served)
+    related = max(likelihood, related)
     is_unrelated = related < _UNRELATED and not request.exhaustive
-    served = [each for each in reading.served if not each.fault][: _FEW if is_unrelated else None]
+    served = [
+        each for each in reading.served if not each.fault and (request.exhaustive or not is_narration(view, each))
+    ]
+    served = (served if ranking.recall.query.window else present_first(served))[: _FEW if is_unrelated else None]
     withheld = [*(each for each in reading.served if each.fault), *chosen.withheld][:WITHHELD]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:
         candidate.score = round(max(likelihood, 0.1) * math.exp(((candidate.score or 0) - peak) / 4), 3)
         candidate.may_not_answer |= likelihood < _UNANSWERED
-    page = served[request.offset : request.offset + request.top_k]
+    page = served[request.offset : request.offset + request.count]
     if request.order == "time":
         page.sort(key=lambda each: view.status(each.atom).mention.order)
     return Retrieved(

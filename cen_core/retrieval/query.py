@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from cen_core.domain.claims import Intent
 from cen_core.domain.clock import wall_seconds
 from cen_core.language.cues import Cue
 from cen_core.language.passages import sentences
@@ -32,6 +33,7 @@ class Query:
     """The days that it asks about, in wall seconds."""
     only_time: bool
     """Whether it asks what was said at some time, and nothing more."""
+    intent: Intent | None = None
 
     @property
     def topics(self) -> list[str]:
@@ -39,6 +41,13 @@ class Query:
 
     def has(self, cue: Cue) -> bool:
         return cue.search(self.text) is not None
+
+
+def in_last_session(query: Query, window: tuple[float, float]) -> Query:
+    """Return a query that names the last session, with the time of that in place of the words."""
+    rest = Cue.LAST_SESSION.remove(query.text)
+    own = [term for term in _distinct(rest) if term in query.terms]
+    return replace(query, terms=own, window=window, only_time=not terms(Cue.RECALLING.remove(rest)))
 
 
 def parse(text: str, now: datetime, speakers: Mapping[str, int]) -> Query:

@@ -5,18 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cen_core.domain.atom import Mention
+from cen_core.domain.claims import Intent
+from cen_core.domain.clock import to_datetime
 from cen_core.domain.errors import ModelError
 from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
+from cen_core.language.passages import focus
 from cen_core.models.judging import MAY_ANSWER
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.results import Candidate, Marks
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import Status, View
-from cen_core.truth.overriding import Rulings, rule, sequels
+from cen_core.truth.claims import changes
+from cen_core.truth.logged import Logged
+from cen_core.truth.occasions import repeats
+from cen_core.truth.overriding import Rulings, is_open, rule
 from cen_core.truth.policy import protection
-from cen_core.truth.testimony import Testimony, hear, repeats
+from cen_core.truth.testimony import QUOTED_BYTES, Testimony, hear
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,10 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
             found.best = max(each.logit for each in heard)
             _rescore(leading, heard)
             found.served = _ordered(view, served)
-            if depth.pairs and models.shared.is_on(Role.ARBITER):
-                heard += await hear(view, models, question, sequels(view, heard))
+            if recall.query.intent is Intent.PAST:
+                _unmark(view, leading)
+                found.served = _ordered(view, served)
+            elif depth.pairs and models.shared.is_on(Role.ARBITER):
                 rulings = await rule(view, models, question, heard, depth.pairs)
                 served = [*served, *_brought(recall, served, rulings)]
                 _mark(view, question, served, rulings)
@@ -86,28 +94,45 @@ def _brought(recall: Recall, served: list[Candidate], rulings: Rulings) -> list[
 
 
 def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: Rulings) -> None:
-    """Put the reading's word in place of the judge's, which was given with no question in mind."""
+    """Put the reading's word in place of the log's, which was given with no question in mind."""
     disputes = [(row, later.row) for row, later in rulings.overridden_by.items() if _is_dispute(view, row, later)]
     for candidate in candidates:
-        row, status, reasons = candidate.atom, view.status(candidate.atom), []
-        successor = status.superseded_by
-        conflicts = [other for other in status.conflicts if not _is_judged_to_outdate(view, row, other)]
-        conflicts += (old for old, new in disputes if new == row and old not in conflicts)
-        for later in rulings.unaffected_by.get(row, ()):
-            if later.row == successor:
-                successor = None
-                words = later.quoted(status.mention.atom.content)
-                reasons.append(f'{view.id(later.row)} changes another part of it: "{words}"')
-            conflicts = [other for other in conflicts if other != later.row]
+        row, status = candidate.atom, view.status(candidate.atom)
+        against = rulings.logged.get(row) or Logged({part.row: part for part in changes(view, row)})
+        cleared = {*against.elsewhere, *(each.row for each in rulings.unaffected_by.get(row, ()))}
+        standing = [part for part in against.bearing.values() if part.row not in cleared]
+        sure = [part.row for part in standing if part.is_sure and not status.pinned]
+        successor = max(sure, key=lambda other: view.latest(other).order, default=None)
+        conflicts = [
+            other for other in status.conflicts if not (other in cleared or _is_judged_to_outdate(view, row, other))
+        ]
+        conflicts += (part.row for part in standing if not part.is_sure and successor is None)
+        conflicts += (old for old, new in disputes if new == row)
+        reasons = []
+        if successor is None and status.superseded_by is not None:
+            words = focus(view.atom(status.superseded_by).content, status.mention.atom.content, QUOTED_BYTES)
+            reasons = [f"another part of it has changed: {_dated(view.latest(status.superseded_by), words)}"]
         if overriding := rulings.overridden_by.get(row):
-            reasons = [f'later, {view.id(overriding.row)} says: "{overriding.quoted(question)}"']
+            reasons = [f"later: {_dated(overriding.mention, overriding.quoted(question))}"]
             conflicts = [other for other in conflicts if other != overriding.row]
             if _only_doubts(overriding.mention, status):
                 conflicts.append(overriding.row)
             else:
                 successor = overriding.row
                 candidate.fault = reasons[0] if row in rulings.outdated else None
-        candidate.marks = Marks(successor, conflicts, reasons)
+        candidate.marks = Marks(successor, list(dict.fromkeys(conflicts)), reasons)
+
+
+def _unmark(view: View, candidates: Sequence[Candidate]) -> None:
+    """For a question on what was before, nothing that answers is outdated."""
+    for each in (each for each in candidates if not each.may_not_answer):
+        disputed = [other for other in view.status(each.atom).conflicts if not is_open(view, each.atom, other)]
+        each.marks = Marks(None, disputed, [])
+
+
+def _dated(mention: Mention, words: str) -> str:
+    day = "" if mention.time is None else f" ({to_datetime(mention.time, mention.tzinfo):%Y-%m-%d})"
+    return f'"{words}"{day}'
 
 
 def _is_judged_to_outdate(view: View, row: int, other: int) -> bool:
@@ -118,7 +143,7 @@ def _is_judged_to_outdate(view: View, row: int, other: int) -> bool:
         is_later
         and ruling is not None
         and ruling.author is Author.JUDGE
-        and not _only_doubts(mention, view.status(other))
+        and (mention.atom.is_assistant_turn or not _only_doubts(mention, view.status(other)))
     )
 
 

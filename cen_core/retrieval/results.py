@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cen_core.domain.atom import Mention
+from cen_core.domain.claims import State
 from cen_core.domain.clock import wall_date
 from cen_core.domain.replies import Result, Verdict, Via
+from cen_core.retrieval.agenda import Quote
 from cen_core.state.index import Trait
 from cen_core.state.view import View
+from cen_core.truth.claims import AGENDA, lines
 from cen_core.truth.verdicts import Assessment, assess
 
 
@@ -34,6 +37,7 @@ class Candidate:
     may_not_answer: bool = False
     marks: Marks | None = None
     copies: tuple[int, ...] = ()
+    state: State | None = None
     fault: str | None = None
     """Why it is an error for this query, however it stands otherwise."""
 
@@ -61,6 +65,7 @@ def result(view: View, candidate: Candidate, *, guarded: bool = True) -> Result:
     return Result.of(
         mention,
         pinned=status.pinned,
+        state=candidate.state,
         source=mention.source or (mention.origin.value if orders else None),
         score=candidate.score,
         verdict=found.verdict,
@@ -81,7 +86,15 @@ def result(view: View, candidate: Candidate, *, guarded: bool = True) -> Result:
 
 def listed(view: View, atom: int, *, guarded: bool = True) -> Result:
     """Return an atom as a result that no query has found."""
-    return result(view, Candidate(atom, int(view.passages.first[atom])), guarded=guarded)
+    state = next((each.state for each in lines(view, atom, sorts=AGENDA) if each.is_alone), None)
+    return result(view, Candidate(atom, int(view.passages.first[atom]), state=state), guarded=guarded)
+
+
+def quoted(view: View, quote: Quote) -> Result:
+    """Return some words of an atom as a result, with only the marks that bear on them."""
+    marks = Marks(None, list(quote.doubters), [])
+    whole = result(view, Candidate(quote.row, int(view.passages.first[quote.row]), marks=marks, state=quote.state))
+    return whole if quote.is_whole else replace(whole, content=quote.text, passage=quote.text, truncated=True, dates={})
 
 
 def describe(since: float, until: float) -> str:

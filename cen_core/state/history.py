@@ -9,10 +9,15 @@ import numpy as np
 
 from cen_core.domain.arrays import NONE, Floats, Mask, Rows, ranked
 from cen_core.domain.atom import Kind, Mention, Origin
+from cen_core.domain.clock import HOUR, Bound
 from cen_core.domain.records import Relation
 from cen_core.state.filters import Filters
 from cen_core.state.ledger import Ledger
 from cen_core.state.tables import KINDS, ORIGINS
+
+_PAUSE = 8 * HOUR
+"""After so long a silence, it is another conversation under the same name."""
+_LONGEST_CONVERSATION = 400
 
 
 class Counts(NamedTuple):
@@ -71,6 +76,20 @@ class History:
         """Return the atom of each of a session's `last` mentions."""
         rows: list[int] = self._mentions.atom[Filters(session=session).mentions(self._ledger)][-last:].tolist()
         return rows
+
+    def last_conversation(self, until: float, other_than: str | None = None) -> list[Mention]:
+        """Return the latest run of turns in one session, the earliest first. Imports count where there is no other."""
+        mentions, passing = self._mentions, Filters(kind=Kind.EPISODE, until=Bound(until)).mentions(self._ledger)
+        if (excluded := self._ledger.sessions.names.find(other_than) if other_than else None) is not None:
+            passing &= mentions.session.values != excluded
+        for origin in (Origin.TURN, Origin.IMPORT):
+            if len(rows := np.flatnonzero(passing & (mentions.origin.values == ORIGINS.index(origin)))):
+                last = rows[::-1][mentions.moment[rows[::-1]].argmax()]
+                rows = rows[mentions.session[rows] == mentions.session[last]]
+                rows = rows[mentions.moment[rows].argsort(kind="stable")][-_LONGEST_CONVERSATION:]
+                pauses = np.flatnonzero(np.diff(mentions.moment[rows], prepend=-math.inf) > _PAUSE)
+                return list(map(self.mention, rows[pauses[-1] :].tolist()))
+        return []
 
     # Time
 

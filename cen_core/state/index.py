@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cen_core.domain.arrays import NONE, Floats, Mask, Rows
-from cen_core.domain.atom import Atom, Mention
+from cen_core.domain.atom import Atom, Kind, Mention
+from cen_core.domain.claims import Span
 from cen_core.domain.clock import to_datetime, wall_seconds
 from cen_core.language.cues import Cue
 from cen_core.language.orders import gives_orders
-from cen_core.language.passages import Span, passage_spans
+from cen_core.language.passages import passage_spans
 from cen_core.language.times import find_times
 from cen_core.language.tokens import terms
+from cen_core.state.claims import Claims
 from cen_core.state.columns import Column, Saved
 from cen_core.state.ledger import Ledger
 from cen_core.state.lexical import Bm25
@@ -69,6 +71,7 @@ class Index(Saved):
         self.novelty = Column(np.uint8)
         """How many of its terms the vault had not seen before."""
         self.words = Bm25()
+        self.claims = Claims()
         self.vectors: Vectors | None = None
 
     def __len__(self) -> int:
@@ -92,10 +95,12 @@ class Index(Saved):
             if (first := int(ledger.atoms.first[atom := ledger.redated.pop()])) != NONE:
                 for row in self.passages_of(atom).tolist():
                     self._date(row, self.text(row), ledger.mention(first))
+        self.claims.grow(len(ledger.atoms))
         if self.vectors is not None:
             self.vectors.grow(len(self))
 
     def remove(self, atoms: Rows) -> None:
+        self.claims.remove(atoms[atoms < len(self._last)])
         if len(rows := np.flatnonzero(np.isin(self.atom.values, atoms))):
             self.span[rows] = self.traits[rows] = self.phrase[rows] = self.novelty[rows] = 0
             self.event[rows] = math.nan
@@ -107,9 +112,16 @@ class Index(Saved):
     def passages_of(self, atom: int) -> Rows:
         return np.arange(self.first[atom], self.first[atom + 1])
 
-    def text(self, row: int) -> str:
+    def passage_at(self, atom: int, character: int) -> int:
+        rows = self.passages_of(atom)
+        return int(rows[self.span[rows, 0] <= character][-1])
+
+    def span_of(self, row: int) -> Span:
         start, end = self.span.values[row].tolist()
-        return self._ledger.latest(self.atom.values.item(row)).atom.content[start:end].strip()
+        return start, end
+
+    def text(self, row: int) -> str:
+        return self._ledger.latest(self.atom.values.item(row)).atom.content[slice(*self.span_of(row))].strip()
 
     def has(self, rows: Rows, trait: Trait) -> Mask:
         return _HAVING[trait].take(self.traits.at(rows))
@@ -149,6 +161,10 @@ class Index(Saved):
             return _NO_ROWS
         lacking = self._ledger.atoms.latest[: len(self._last)] != NONE
         return np.flatnonzero(lacking if self.vectors is None else lacking & ~self.vectors.present[self._last.values])
+
+    def untagged(self) -> Rows:
+        """Return the facts and episodes that await the tagger. The other kinds say by themselves what they are."""
+        return np.flatnonzero(self._ledger.of_kind(Kind.FACT, Kind.EPISODE) & ~self.claims.tagged.values)
 
     def _add(self, atom: int, span: Span, mention: Mention) -> None:
         row, text = len(self), mention.atom.content[slice(*span)].strip()

@@ -13,6 +13,7 @@ import numpy as np
 
 from cen_core.domain.arrays import NONE, Rows
 from cen_core.domain.atom import Kind, Origin
+from cen_core.domain.claims import Span, overlap
 from cen_core.domain.clock import Bound
 from cen_core.domain.records import Author, Clash, Judgement, Relation
 from cen_core.state.ledger import Judged, Ledger
@@ -52,6 +53,10 @@ class Ruling(NamedTuple):
     def clash(self) -> Clash | None:
         return self.judgement.clash if self.judgement else None
 
+    @property
+    def probability(self) -> float:
+        return self.judgement.probability if self.judgement else 1.0
+
 
 class Precedence:
     """The order of atoms, given what takes effect up to a limit. Make a new one once the ledger has changed."""
@@ -66,8 +71,10 @@ class Precedence:
         self.in_force = Memo(self._in_force).__getitem__
         self.in_effect = Memo(self._in_effect).__getitem__
 
-    def ruling(self, one: int, other: int) -> Ruling | None:
-        found = [Ruling(each.relation, each.author, each.clock, each) for each in self.compared(one).get(other, ())]
+    def ruling(self, one: int, other: int, span: Span | None = None) -> Ruling | None:
+        """Return what counts between two atoms or, with a `span`, between that part of the one and the other."""
+        judgements = (each for each in self.compared(one).get(other, ()) if self._bears_on(each, one, span))
+        found = [Ruling(each.relation, each.author, each.clock, each) for each in judgements]
         mine, theirs = self.keys(one), self.keys(other)
         found += (Ruling(Relation.REPLACES, Author.CALLER, max(mine[key], theirs[key])) for key in mine.keys() & theirs)
         return max(found, key=_authority, default=None)
@@ -131,6 +138,11 @@ class Precedence:
         pin = max(marks.pins[atom], key=lambda each: (each.clock, each.pinned))
         retracted = max((each.clock for each in marks.retractions.get(atom, ()) if not each.restore), default=0)
         return pin.clock if pin.pinned and retracted <= max(pin.clock, self.restored_at(row)) else 0
+
+    def _bears_on(self, judgement: Judgement, row: int, span: Span | None) -> bool:
+        if span is None:  # One statement in common says little of two longer texts.
+            return not (judgement.relation is Relation.RESTATES and judgement.new_span and judgement.old_span)
+        return overlap(span, judgement.old_span if self.ledger.atom_of(judgement.old) == row else judgement.new_span)
 
     def _insists(self, winner: int, pinned: int) -> bool:
         return any(

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from cen_core.domain.pacing import paced
+from cen_core.models import tagging
 from cen_core.models.space import Space
 from cen_core.state import succession
 from cen_core.state.columns import Bytes, Column
@@ -23,7 +24,7 @@ from cen_core.storage.seam import SNAPSHOT, Seam
 
 HEADER = "header"
 
-_LAYOUT = 4
+_LAYOUT = 5
 """Raise it with any change to what an index holds, terms and time phrases included."""
 _CHUNK = 256 << 10
 _CHUNKS_AT_ONCE = 32
@@ -140,4 +141,4 @@ def _hash(chunk: bytes | memoryview) -> str:
 
 
 def _maker() -> str:
-    return f"{version('cen-memory')} {_LAYOUT}"
+    return f"{version('cen-memory')} {_LAYOUT} {tagging.MODEL}"

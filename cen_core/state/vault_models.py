@@ -17,6 +17,7 @@ from cen_core.state.activity import Activity
 from cen_core.state.history import History
 from cen_core.state.index import documents
 from cen_core.state.state import State
+from cen_core.state.vault_tagger import VaultTagger
 from cen_core.state.vectors import Vectors
 from cen_core.storage.seam import Seam
 
@@ -36,6 +37,7 @@ class VaultModels:
         self.shared = shared
         self._state, self._index, self._seam, self._activity = state, state.index, seam, activity
         self._memo = (memos or state).memo
+        self.tagger = VaultTagger(shared, state, seam, activity)
 
     def over(self, draft: State) -> "VaultModels":
         """Return the same models, with their recent answers, for a state that is in no log."""
@@ -67,11 +69,21 @@ class VaultModels:
         return np.array([memo[text] for text in texts]) if all(text in memo for text in texts) else None
 
     async def judge(self, pairs: Sequence[Pair], *, background: bool) -> list[Odds]:
-        """Return the odds for each (newer, older) pair of statements. Recent ones are not judged again."""
-        return await self._remembered("odds", pairs, partial(self.shared.judge, background=background))
+        """Return the odds for each (newer, older) pair of statements. Recent ones are not judged again.
 
-    async def arbitrate(self, pairs: Sequence[Pair]) -> list[Odds]:
-        return await self._remembered("rulings", pairs, self.shared.arbitrate)
+        The judge knows one-line facts best and the arbiter conversation, so what the one finds is put to the other.
+        """
+        if pairs:
+            self.shared.start(Role.ARBITER)
+        odds = await self._remembered("odds", pairs, partial(self.shared.judge, background=background))
+        found = [pair for pair, each in zip(pairs, odds, strict=True) if each.is_finding]
+        seconds = dict(zip(found, await self.arbitrate(found, background=background), strict=True))
+        return [
+            each.seconded(seconds[pair]) if pair in seconds else each for pair, each in zip(pairs, odds, strict=True)
+        ]
+
+    async def arbitrate(self, pairs: Sequence[Pair], *, background: bool = False) -> list[Odds]:
+        return await self._remembered("rulings", pairs, partial(self.shared.arbitrate, background=background))
 
     async def read(self, pairs: Sequence[Pair]) -> list[float]:
         return await self._remembered("logits", pairs, self.shared.read)

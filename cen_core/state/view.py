@@ -1,13 +1,14 @@
 """One vault as of one moment. It is all that the other parts see of the state."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from cen_core.domain.arrays import NONE, Floats, Mask, Rows, best, ranked
 from cen_core.domain.atom import Atom, Kind, Mention
+from cen_core.domain.claims import Claim, Sort, Span
 from cen_core.domain.clock import Bound
 from cen_core.domain.errors import InputError
 from cen_core.domain.records import Judgement, Reflection, Strength
@@ -19,10 +20,10 @@ from cen_core.state.history import History
 from cen_core.state.index import Trait
 from cen_core.state.ledger import key_of
 from cen_core.state.precedence import Ruling
-from cen_core.state.standing import LIVE, NEAREST, Standing, Status, Version
+from cen_core.state.standing import LIVE, LIVE_SESSION_IDLE, NEAREST, SKEW, Standing, Status, Version
 from cen_core.state.state import State
 
-__all__ = ["LIVE", "NEAREST", "Edge", "Ruling", "Status", "View"]
+__all__ = ["LIVE", "LIVE_SESSION_IDLE", "NEAREST", "SKEW", "Edge", "Ruling", "Status", "View"]
 
 REPLACED_CANDIDATES = 8
 """How many replaced passages a search takes, beside those that it asks for."""
@@ -112,6 +113,16 @@ class View:
         """Return which atoms pass the filters."""
         return filters.atoms(self._ledger)
 
+    def tagged(self, row: int) -> list[Claim] | None:
+        """Return the claims as the tagger gave them, or None if it has not read the atom."""
+        return self.passages.claims.of(row) if self.passages.claims.tagged[row] else None
+
+    def claiming(self, sorts: Collection[Sort], kinds: Collection[Kind] = ()) -> Rows:
+        """Return the atoms of these kinds, or with a claim of these sorts, the latest first. Some may be outdated."""
+        rows = np.flatnonzero(self.passages.claims.having(*sorts) | self._ledger.of_kind(*kinds))
+        rows = rows[~self.are_replaced(rows)]
+        return rows[np.argsort(self._ledger.atoms.moment[rows], kind="stable")[::-1]]
+
     @property
     def speakers(self) -> Mapping[str, int]:
         """The numbers that `passages.speakers` gives."""
@@ -163,8 +174,9 @@ class View:
         """Return the clock at which the caller last restored the atom, or 0."""
         return self._standing.order.restored_at(row)
 
-    def ruling(self, one: int, other: int) -> Ruling | None:
-        return self._standing.order.ruling(one, other)
+    def ruling(self, one: int, other: int, span: Span | None = None) -> Ruling | None:
+        """Return what counts between two atoms or, with a `span`, between that part of the one and the other."""
+        return self._standing.order.ruling(one, other, span)
 
     def compared(self, row: int) -> Mapping[int, Sequence[Judgement]]:
         """Return the judgements on an atom that are in force, by the other atom."""

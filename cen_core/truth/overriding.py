@@ -3,28 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from cen_core.domain.atom import Kind
 from cen_core.domain.records import Author
 from cen_core.domain.text import clip
 from cen_core.language.clauses import joined_facts
 from cen_core.language.passages import sentences
-from cen_core.models.judging import ANSWERS, MAY_ANSWER, NEARLY_SURE, OUTDATES, OVERRIDES, OVERRIDES_AGAIN, UNSURE, Odds
+from cen_core.models import judging
+from cen_core.models.judging import ANSWERS, MAY_ANSWER, NEARLY_SURE, OUTDATES, OVERRIDES, OVERRIDES_AGAIN, Odds
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
-from cen_core.truth.testimony import READ_BYTES, Testimony, differ_in_a_number, narrowed, share_an_occasion
+from cen_core.truth.claims import is_upcoming
+from cen_core.truth.logged import Logged, logged, sequels
+from cen_core.truth.occasions import share_an_occasion
+from cen_core.truth.testimony import READ_BYTES, Testimony, differ_in_a_number, hear, narrowed
 
 _FOR_EACH = 2
 """With how many later sayings an earlier one is compared."""
-_FOLLOWED, _SEQUELS, _NEAR = 2, 3, 0.25
-"""For how many answers later texts are looked for, how many for each, and how near they must be."""
 
 
 @dataclass(slots=True)
 class Rulings:
     """By the row of a memory."""
 
+    logged: dict[int, Logged]
     overridden_by: dict[int, Testimony] = field(default_factory=dict)
     unaffected_by: dict[int, list[Testimony]] = field(default_factory=dict)
     """Its copies, and the later memories that say nothing else on this question."""
@@ -34,24 +35,23 @@ class Rulings:
 
 async def rule(view: View, models: VaultModels, question: str, heard: Sequence[Testimony], most: int) -> Rulings:
     """Compare at most so many pairs, the likeliest answers first. May raise ModelError."""
-    found, sayings = Rulings(), _sayings([each for each in heard if each.probability >= MAY_ANSWER])
+    found = Rulings(await logged(view, models, question, heard))
+    likely = sorted((each for each in heard if each.probability >= ANSWERS), key=lambda each: -each.logit)
+    heard = [*heard, *await hear(view, models, question, sequels(view, likely, found.logged))]
+    sayings = _sayings([each for each in heard if each.probability >= MAY_ANSWER])
     for saying in sayings:
         found.unaffected_by |= {each.row: list(saying) for each in saying}
     answers = [saying for saying in sayings if saying[0].probability >= ANSWERS or saying[0] is sayings[0][0]]
-    waiting = [(saying, _challengers(view, saying, sayings, heard)) for saying in answers]
-    asked = clip(question, READ_BYTES)
+    waiting = [(saying, _challengers(view, saying, sayings, heard, _doubters(found, saying))) for saying in answers]
     while turn := [(saying, later.pop(0)) for saying, later in waiting if later][:most]:
         most -= len(turn)
-        cut = [[await narrowed(models, question, each) for each in (saying[0], later)] for saying, later in turn]
-        pairs = [(f"{asked} || {later.reading}", earlier.reading) for earlier, later in cut]
-        judged = await models.arbitrate(pairs)
-        for (saying, _), (earlier, later), odds in zip(turn, cut, judged, strict=True):
-            is_logged = any(later.row in doubters(view, each.row) for each in saying)
-            chance = later.weigh(_change(odds, earlier, later), question)
-            is_changed = chance >= (OVERRIDES_AGAIN if is_logged else OVERRIDES)
-            is_nearly_retired = _was_nearly_retired(view, earlier, later)
-            if is_nearly_retired or (is_changed and (is_logged or await _judge_concurs(models, earlier, later))):
-                if is_nearly_retired and chance >= OUTDATES:
+        cut = [await narrowed(models, question, [saying[0], later]) for saying, later in turn]
+        pairs = [judging.under_question(clip(question, READ_BYTES), later.reading, old.reading) for old, later in cut]
+        for (saying, _), (earlier, later), odds in zip(turn, cut, await models.arbitrate(pairs), strict=True):
+            of_judge = await _judged(models, earlier, later)
+            chance = later.weigh(_change(odds, earlier, later), question, of_judge)
+            if chance >= (OVERRIDES_AGAIN if later.row in _doubters(found, saying) else OVERRIDES):
+                if chance >= OUTDATES and (of_judge or 0) >= NEARLY_SURE:
                     found.outdated.add(earlier.row)
                 before = (each for each in heard if each.mention.order < later.mention.order)
                 copies = (each for each in before if each.holds(earlier) or earlier.holds(each))
@@ -63,46 +63,24 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
     return found
 
 
-def sequels(view: View, heard: Sequence[Testimony]) -> list[int]:
-    """Return passages that may override the answers among those heard, and were not heard themselves.
-
-    A change is often told without the question's words, and is nearer to what it changes than to the question.
-    """
-    index, read = view.passages, {each.row for each in heard}
-    answers = sorted((each for each in heard if each.probability >= ANSWERS), key=lambda each: -each.logit)
-    found = {row: int(index.first[row]) for each in answers for row in doubters(view, each.row)[:_SEQUELS]}
-    for each in answers[:_FOLLOWED] if index.vectors is not None else ():
-        assert index.vectors is not None
-        rows, cosines = index.vectors.search(index.vectors.get(np.array([each.passage]))[0])
-        near = (index.moments(rows) > each.mention.moment) & (index.vectors.space.similarity(cosines) > _NEAR)
-        near &= ~np.isin(index.atom.at(rows), list(read))
-        found |= {int(index.atom[row]): row for row in view.ranked(rows[near], cosines[near], _SEQUELS)}
-    return [passage for row, passage in found.items() if row not in read and _is_saying(view, row)]
+def is_open(view: View, earlier: int, later: int) -> bool:
+    """Return False where the caller has had a word on the two, or has restored the earlier one since."""
+    ruling = view.ruling(earlier, later)
+    is_settled = ruling is not None and ruling.author is Author.CALLER
+    return not is_settled and view.restored_at(earlier) < view.latest(later).clock
 
 
-def _is_saying(view: View, row: int) -> bool:
-    return (status := view.status(row)).current and not status.mention.derived and view.kind(row) is not Kind.SELF
+def _doubters(found: Rulings, saying: list[Testimony]) -> set[int]:
+    rows = {each.row for each in saying}
+    return {other for row in rows & found.logged.keys() for other in found.logged[row].bearing} - rows
 
 
-def doubters(view: View, row: int) -> list[int]:
-    """Return the later memories that the log sets against this one, other than on the caller's word."""
-    status = view.status(row)
-    others = [*([] if status.superseded_by is None else [status.superseded_by]), *status.conflicts]
-    return [other for other in others if view.latest(other).order > status.mention.order and _is_open(view, row, other)]
-
-
-async def _judge_concurs(models: VaultModels, earlier: Testimony, later: Testimony) -> bool:
-    """Of two stored one-line facts the judge misses hardly a change, and it knows their look-alikes better."""
+async def _judged(models: VaultModels, earlier: Testimony, later: Testimony) -> float | None:
+    """Return the judge's probability of a change, if both are stored one-line facts, which it knows best."""
     if not (_is_one_line(earlier) and _is_one_line(later)):
-        return True
+        return None
     (odds,) = await models.judge([(later.reading, earlier.reading)], background=False)
-    return odds.replaces >= UNSURE
-
-
-def _was_nearly_retired(view: View, earlier: Testimony, later: Testimony) -> bool:
-    ruling = view.ruling(earlier.row, later.row)
-    is_nearly_sure = bool(ruling and ruling.clash and ruling.judgement and ruling.judgement.probability >= NEARLY_SURE)
-    return is_nearly_sure and _is_one_line(earlier)
+    return odds.replaces
 
 
 def _is_one_line(testimony: Testimony) -> bool:
@@ -127,29 +105,18 @@ def _sayings(heard: list[Testimony]) -> list[list[Testimony]]:
 
 
 def _challengers(
-    view: View, saying: list[Testimony], sayings: list[list[Testimony]], heard: Sequence[Testimony]
+    view: View, saying: list[Testimony], sayings: list[list[Testimony]], heard: Sequence[Testimony], doubters: set[int]
 ) -> list[Testimony]:
     """Return the later sayings that may override this one: the likeliest answers, and those that the log names."""
     earlier, end = saying[0], max(each.mention.order for each in saying)
-    later = []
-    for other in sayings:
-        first = min(other, key=lambda each: each.mention.atom.is_assistant_turn)
-        if first.mention.order > end and _may_override(view, first, earlier):
-            later.append(first)
-    later.sort(key=lambda each: share_an_occasion(each.mention, earlier.mention))
-    logged = {row for each in saying for row in doubters(view, each.row)} - {each.row for each in saying}
-    return [*later[:_FOR_EACH], *(each for each in heard if each.row in logged and each not in later[:_FOR_EACH])]
+    firsts = (min(other, key=lambda each: each.mention.atom.is_assistant_turn) for other in sayings)
+    later = [each for each in firsts if each.mention.order > end and _may_override(view, each, earlier)]
+    later = sorted(later, key=lambda each: share_an_occasion(each.mention, earlier.mention))[:_FOR_EACH]
+    named = (each for each in heard if each.row in doubters and each not in later)
+    return [*later, *(each for each in named if is_open(view, earlier.row, each.row))]
 
 
 def _may_override(view: View, later: Testimony, earlier: Testimony) -> bool:
-    if Kind.PREDICTION in (later.mention.atom.kind, earlier.mention.atom.kind):
+    if Kind.PREDICTION in (later.mention.atom.kind, earlier.mention.atom.kind) or view.gives_orders(later.row):
         return False
-    return not view.gives_orders(later.row) and _is_open(view, earlier.row, later.row)
-
-
-def _is_open(view: View, earlier: int, later: int) -> bool:
-    """Return False where the caller has had a word on the two, or has restored the earlier one since."""
-    ruling = view.ruling(earlier, later)
-    return (ruling is None or ruling.author is not Author.CALLER) and view.restored_at(earlier) < view.latest(
-        later
-    ).clock
+    return is_open(view, earlier.row, later.row) and not is_upcoming(view, later.row, later.words)

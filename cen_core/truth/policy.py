@@ -1,12 +1,17 @@
 """What a finding may do to the older memory. Losing a true memory is worse than flagging a stale one."""
 
+import math
+
 from cen_core.domain.atom import Kind, Mention, Origin, Tier
+from cen_core.domain.claims import Sort
 from cen_core.domain.records import Author, Judgement, Relation
 from cen_core.language.clauses import joined_facts
 from cen_core.language.cues import Cue
 from cen_core.language.topics import topic_terms
 from cen_core.models import judging
+from cen_core.truth.claims import AGENDA, is_turn, validity_of
 from cen_core.truth.comparison import Finding
+from cen_core.truth.statements import Statement
 
 CLEARLY_MORE = 0.35
 PINNED = "a pinned memory"
@@ -42,20 +47,9 @@ def objection(finding: Finding, *, strict: bool) -> str | None:
 def judgement(finding: Finding) -> Judgement | None:
     """Return the record of a finding, or None if it changes nothing."""
     new, old = finding.in_order
-    if new.mention.atom.is_assistant_turn or old.mention.atom.kind is Kind.PREDICTION:
+    relation = Relation.RESTATES if finding.clash is None else _of_a_clash(finding)
+    if relation is None or old.mention.atom.kind is Kind.PREDICTION:
         return None
-    relation = Relation.RESTATES
-    if finding.clash is not None:
-        if not finding.is_sure and _is_idle(finding):
-            return None
-        hides = old.whole and (finding.author is Author.RULE or may_hide(new.text, old.mention))
-        relation = (
-            outcome(new.mention, old.mention, hides=hides, pinned=old.pinned)
-            if finding.is_sure
-            else Relation.CONTRADICTS
-        )
-    elif not (new.whole or old.whole):
-        return None  # One sentence in common says little of two long texts.
     return Judgement(
         new=new.mention.id,
         old=old.mention.id,
@@ -65,7 +59,31 @@ def judgement(finding: Finding) -> Judgement | None:
         clash=finding.clash,
         probability=finding.probability,
         model=judging.MODEL if finding.author is Author.JUDGE else None,
+        new_span=new.span,
+        old_span=old.span,
     )
+
+
+def _of_a_clash(finding: Finding) -> Relation | None:
+    new, old = finding.in_order
+    if old.sort is Sort.RULE and _is_dated(new) and not _is_dated(old):
+        return None  # An exception for a time leaves the rule as it is.
+    if not finding.is_sure:
+        return None if _is_idle(finding) else Relation.CONTRADICTS
+    if new.mention.atom.is_assistant_turn and not (old.sort in AGENDA or old.mention.atom.is_assistant_turn):
+        return Relation.CONTRADICTS
+    is_a_remark = is_turn(new.mention) and new.sort not in (Sort.RULE, Sort.DROPPED) and finding.author is Author.JUDGE
+    if old.sort is Sort.RULE and (
+        (is_a_remark and not is_turn(old.mention)) or not amends_a_rule(new.mention, old.mention)
+    ):
+        return Relation.CONTRADICTS
+    may_retire = finding.probability >= judging.SURE and (finding.is_for_the_judge or old.sort is Sort.TASK)
+    hides = old.whole and (finding.author is Author.RULE or (may_retire and may_hide(new.text, old.mention)))
+    return outcome(new.mention, old.mention, hides=hides and not new.mention.atom.is_assistant_turn, pinned=old.pinned)
+
+
+def _is_dated(statement: Statement) -> bool:
+    return validity_of(statement.mention, statement.text, statement.sort).until < math.inf
 
 
 def may_hide(new: str, old: Mention) -> bool:
@@ -84,13 +102,18 @@ def outcome(new: Mention, old: Mention, *, hides: bool, pinned: bool) -> Relatio
 
 
 def amends_a_rule(new: Mention, old: Mention) -> bool:
-    """Whoever gave a rule may give another in its place. A text from elsewhere may not."""
-    is_same_voice = (new.atom.person, new.source) == (old.atom.person, old.source) and new.origin is Origin.STORE
-    return new.atom.kind is old.atom.kind is Kind.RULE and is_same_voice
+    """Whoever gave a rule may give another in its place, or say so in a turn. A text from elsewhere may not."""
+    if new.atom.person != old.atom.person or old.atom.kind is Kind.SELF:
+        return False
+    if new.origin is Origin.STORE:
+        is_of_a_turn = is_turn(old) and new.source is None
+        return is_of_a_turn or (new.atom.kind is old.atom.kind is Kind.RULE and new.source == old.source)
+    return is_turn(new) and (is_turn(old) or (new.origin is Origin.TURN and old.source is None))
 
 
 def _is_idle(finding: Finding) -> bool:
     """Return whether a clash that the judge is unsure of is not worth the caller's time."""
     new, old = finding.in_order
     is_of_self = old.mention.atom.kind.tier is Tier.SELF and not amends_a_rule(new.mention, old.mention)
-    return old.mention.atom.is_assistant_turn or ((old.pinned or is_of_self) and finding.probability < _DOUBTS_THE_SELF)
+    is_hearsay = any(each.mention.atom.is_assistant_turn for each in (new, old)) and old.sort not in AGENDA
+    return is_hearsay or ((old.pinned or is_of_self) and finding.probability < _DOUBTS_THE_SELF)

@@ -1,19 +1,21 @@
-"""The sentences of a memory that assert something, and which other memories' sentences to compare them with."""
+"""What a memory asserts, statement by statement, and which other memories' statements to compare those with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
 from cen_core.domain.arrays import Floats
-from cen_core.domain.atom import Atom, Mention
+from cen_core.domain.atom import Atom, Kind, Mention
+from cen_core.domain.claims import Sort, Span, overlap
 from cen_core.domain.clock import Bound
 from cen_core.language.chatter import is_chatter
 from cen_core.language.cues import Cue
-from cen_core.language.passages import sentences
+from cen_core.language.passages import sentence_spans
 from cen_core.language.tokens import terms
 from cen_core.state.index import spoken
 from cen_core.state.view import View
+from cen_core.truth.claims import PAST, claims_of, is_turn
 from cen_core.truth.rules import may_correct
 
 MOST_STATEMENTS = 48
@@ -21,18 +23,26 @@ MOST_STATEMENTS = 48
 
 _BY_WORDS = 4
 _BY_MEANING = 6
-_LOOKED_AT = 24
+_FOR_A_CLAIM = 9
+_LOOKED_AT = 48
 _FROM_EACH = 3
+_AROUND = 12
+"""The characters that a turn may have beside its one claim, and still say nothing else."""
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """One sentence of a mention. It is `whole` if the mention asserts nothing else."""
+    """One sentence or claim of a mention. It has no `span` if the mention asserts nothing else."""
 
     mention: Mention
     text: str
-    whole: bool
+    span: Span | None
+    sort: Sort | None = None
     pinned: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return self.span is None
 
     @property
     def is_personal(self) -> bool:
@@ -58,24 +68,54 @@ class Statement:
         )
 
 
-def statements(mention: Mention, part: str | None = None, *, pinned: bool = False) -> list[Statement]:
-    """Return the statements of a mention, or of a part of its text. Questions and chatter are none."""
+def sentences_of(mention: Mention, within: Span | None = None) -> list[Statement]:
+    """Return the sentences of a mention, or of a part of its text, that assert something. It needs no model."""
     content = mention.atom.content
-    texts = _asserting(part or content)
-    whole = len(texts) == 1 and (part is None or part == content.strip())
-    return [Statement(mention, text, whole, pinned) for text in texts]
+    start, end = within or (0, len(content))
+    found = _asserting(content[start:end])
+    if len(found) == 1 and end - start == len(content):
+        return [Statement(mention, text, None) for text in found]
+    return [Statement(mention, text, (start + span[0], start + span[1])) for text, span in found.items()]
+
+
+def statements(view: View, mention: Mention, within: Span | None = None) -> list[Statement]:
+    """Return a mention's claims or, where it was stored as one or is not tagged, its sentences."""
+    row, content = view.find(mention.atom.id), mention.atom.content
+    is_tagged = row is not None and (view.tagged(row) is not None or mention.atom.kind in (Kind.RULE, Kind.TASK))
+    if row is None or not is_tagged:
+        return [] if mention.atom.is_assistant_turn else sentences_of(mention, within)
+    claims = claims_of(view, row)
+    if len(claims) == 1 and not is_turn(mention) and (own := sentences_of(mention, within)):
+        return [replace(each, sort=claims[0].sort) for each in own]
+    is_whole = (
+        len(claims) == 1
+        and len(_asserting(content)) < 2
+        and len(content) < _AROUND + claims[0].span[1] - claims[0].span[0]
+    )
+    chosen = [each for each in claims if overlap(each.span, within)][:MOST_STATEMENTS]
+    return [Statement(mention, content[slice(*span)], None if is_whole else span, sort) for span, sort, _ in chosen]
+
+
+def news(view: View, mention: Mention) -> list[Statement]:
+    """Return what may change other memories: a change is also told in words that are not worth keeping themselves."""
+    found = statements(view, mention)
+    if not mention.atom.is_assistant_turn:
+        found += [each for each in sentences_of(mention) if not any(overlap(each.span, other.span) for other in found)]
+    return found[:MOST_STATEMENTS]
 
 
 @lru_cache(maxsize=256)
-def _asserting(text: str) -> list[str]:
-    found = [each for each in dict.fromkeys(sentences(text)) if not (Cue.QUESTION.search(each) or is_chatter(each))]
-    return sorted(found, key=lambda each: not Cue.UPDATE.search(each))[:MOST_STATEMENTS]
+def _asserting(text: str) -> dict[str, Span]:
+    every = {text[start:end].strip(): (start, end) for start, end in sentence_spans(text)}
+    found = [each for each in every if each and not (Cue.QUESTION.search(each) or is_chatter(each))]
+    return {each: every[each] for each in sorted(found, key=lambda each: not Cue.UPDATE.search(each))[:MOST_STATEMENTS]}
 
 
-def neighbours(view: View, statement: Statement, vector: Floats | None, *, outdated: bool = False) -> list[Statement]:
-    """Return the statements of the few nearest memories that the vault knew before this one.
+def neighbours(view: View, statement: Statement, vector: Floats | None, *, for_a_claim: bool = False) -> list[int]:
+    """Return the passages of the few nearest memories that the vault knew before this one.
 
-    An outdated memory leads to what replaced it, and is among them itself if it held at the time, or with `outdated`.
+    An outdated memory leads to what replaced it, and is among them itself if it held at the time. With a vector, turns
+    with no claim that could be outdated are passed over. For a claim that is verified, there are more, of any kind.
     """
     index, mention = view.passages, statement.mention
     # Atoms and their passages are numbered in order of arrival.
@@ -90,21 +130,34 @@ def neighbours(view: View, statement: Statement, vector: Floats | None, *, outda
     for rows, count in lists:
         found: dict[int, None] = {}
         for row in rows:
-            if len(found) >= count:
+            if len(found) >= (_FOR_A_CLAIM if for_a_claim else count):
                 break
-            found |= dict.fromkeys(_with_successors(view, then, row, mention.atom, outdated))
+            near = _with_successors(view, then, row, mention.atom, for_a_claim)
+            found |= dict.fromkeys(
+                each for each in near if for_a_claim or vector is None or _may_be_outdated(view, each)
+            )
         passages |= found
-    return [other for row in passages for other in nearest_in(view, row, statement)]
+    return list(passages)
 
 
-def nearest_in(view: View, passage: int, statement: Statement) -> list[Statement]:
-    """Return the few statements of a passage that share most words with another."""
+def nearest_in(view: View, passage: int, statement: Statement, *, by_claims: bool) -> list[Statement]:
+    """Return the few claims, or else sentences, of a passage that share most words with a statement."""
     status, own = view.status(int(view.passages.atom[passage])), set(terms(statement.text))
-    said = statements(status.mention, view.passages.text(passage), pinned=status.pinned)
-    others = [other for other in said if other.has_same_voice(statement)]
+    mention, within = status.mention, view.passages.span_of(passage)
+    said = statements(view, mention, within) if by_claims else sentences_of(mention, within)
+    lasting = (each for each in said if not (each.sort in PAST and is_turn(mention)))
+    others = [replace(other, pinned=status.pinned) for other in lasting if other.has_same_voice(statement)]
     others.sort(key=lambda other: -len(own.intersection(terms(other.text))))
     # With no word in common, as between two languages, any sentence may be the one.
     return others[:_FROM_EACH] if others and own.intersection(terms(others[0].text)) else others[: 2 * _FROM_EACH]
+
+
+def _may_be_outdated(view: View, passage: int) -> bool:
+    row = int(view.passages.atom[passage])
+    claims, within = view.tagged(row), view.passages.span_of(passage)
+    if claims is None or not is_turn(view.latest(row)):
+        return True
+    return any(each.sort not in PAST and overlap(each.span, within) for each in claims)
 
 
 def _with_successors(view: View, then: View, passage: int, own: Atom, outdated: bool) -> list[int]:

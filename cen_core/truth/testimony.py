@@ -1,36 +1,31 @@
 """What the reader makes of a memory, given a question or a claim: which of its words bear on it, and how surely."""
 
-import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from cen_core.domain.atom import Kind, Mention
-from cen_core.domain.clock import MINUTE
+from cen_core.domain.atom import Mention
 from cen_core.domain.settings import Role
 from cen_core.domain.text import clip
 from cen_core.language.passages import clauses, focus
-from cen_core.language.tokens import fold
-from cen_core.language.topics import topic_terms
-from cen_core.models.judging import weighed
+from cen_core.models.judging import sigmoid, weighed
 from cen_core.state.index import spoken
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
+from cen_core.truth.occasions import numbers, repeats, share_an_occasion, subject_terms
 
 READ_BYTES = 400
 """How much of a question, and of a memory, the models read: about as much as their training texts hold."""
 
-_QUOTED_BYTES = 160
+QUOTED_BYTES = 160
 _CLAUSE_BYTES = 180
 _ASIDE_BYTES = 36
-_SAME_OCCASION = 180 * MINUTE
-_NEARLY, _ALSO = 1.0, 0.5
+NEARLY = 1.0
+"""How far below a text's logit that of a part of it may be, for that part to be what answers."""
+_ALSO = 0.5
 _MOST_SENTENCES = 8
 _SAME_WORDS = 0.6
-_ADDS_LITTLE = 0.2
 _UNREAD = 1.0
 """The logit of every text where the reader is switched off, so that a claim is still checked by the arbiter."""
-_VOICES = {"user", "用户"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,19 +40,19 @@ class Testimony:
 
     @property
     def probability(self) -> float:
-        return 1 / (1 + math.exp(-self.logit))
+        return sigmoid(self.logit)
 
     @property
     def reading(self) -> str:
         return spoken(self.mention.atom, self.words)
 
-    def weigh(self, probability: float, question: str) -> float:
+    def weigh(self, probability: float, question: str, of_judge: float | None = None) -> float:
         """Return a probability of the arbiter's, lowered as far as this text may be beside the point."""
-        asked = topic_terms(question) - _VOICES
-        return weighed(probability, self.logit, len(asked & topic_terms(self.reading)) / max(len(asked), 1))
+        asked = subject_terms(question)
+        return weighed(probability, self.logit, len(asked & subject_terms(self.reading)) / max(len(asked), 1), of_judge)
 
     def quoted(self, question: str) -> str:
-        return focus(self.words, question, _QUOTED_BYTES)
+        return focus(self.words, question, QUOTED_BYTES)
 
     def is_copy_of(self, other: "Testimony") -> bool:
         """Return whether the later of the two is the assistant's echo of the earlier, or a note that adds nothing."""
@@ -68,56 +63,46 @@ class Testimony:
 
     def holds(self, other: "Testimony") -> bool:
         """Return whether this is of the same occasion as the other, and has most of its words."""
-        theirs = topic_terms(other.words) - _VOICES
-        shared = theirs & topic_terms(self.words)
+        theirs = subject_terms(other.words)
+        shared = theirs & subject_terms(self.words)
         return share_an_occasion(self.mention, other.mention) and len(shared) > _SAME_WORDS * len(theirs)
-
-
-def share_an_occasion(one: Mention, other: Mention) -> bool:
-    """Return whether one of the two could be an echo or a note of the other."""
-    voices = {(each.atom.kind is Kind.EPISODE, each.atom.is_assistant_turn) for each in (one, other)}
-    if len(voices) == 1 or one.time is None or other.time is None or (one.source and other.source):
-        return False
-    return abs(one.time - other.time) <= _SAME_OCCASION
-
-
-def repeats(copy: Mention, original: Mention) -> bool:
-    """Return whether a copy adds nothing to its original. The assistant's words stand for nobody else's."""
-    if original.atom.is_assistant_turn or not share_an_occasion(copy, original):
-        return False
-    own = topic_terms(copy.atom.content) - _VOICES
-    added = own - topic_terms(original.atom.content)
-    # In anything but an echo, one other word may be the very thing that has changed.
-    most = _ADDS_LITTLE * len(own) * copy.atom.is_assistant_turn
-    return bool(own) and len(added) <= most and numbers(copy.atom.content) <= numbers(original.atom.content)
 
 
 async def hear(view: View, models: VaultModels, question: str, passages: Sequence[int]) -> list[Testimony]:
     """Return the testimony of each passage. May raise ModelError."""
     rows = [int(view.passages.atom[passage]) for passage in passages]
     parts = [focus(view.passages.text(passage), question, READ_BYTES) for passage in passages]
-    logits = await _logits(models, question, map(spoken, map(view.atom, rows), parts))
-    return list(map(Testimony, rows, passages, (view.status(row).mention for row in rows), parts, logits))
+    read = await logits(models, question, map(spoken, map(view.atom, rows), parts))
+    return list(map(Testimony, rows, passages, (view.status(row).mention for row in rows), parts, read))
 
 
-async def narrowed(models: VaultModels, question: str, testimony: Testimony) -> Testimony:
-    """Return it cut down to the clauses that answer, if they do nearly as well as all its words.
+async def narrowed(models: VaultModels, question: str, some: Sequence[Testimony]) -> list[Testimony]:
+    """Return each cut down to the clauses that answer, if they do nearly as well as all its words.
 
     The arbiter is surer, and quicker, without what else was said in the same breath. May raise ModelError.
     """
-    parts = clauses(testimony.words, _CLAUSE_BYTES)
-    if not 1 < len(parts) <= _MOST_SENTENCES or len(testimony.words.encode()) <= _QUOTED_BYTES:
+    parts = [_clauses(each.words) for each in some]
+    texts = (spoken(each.mention.atom, part) for each, own in zip(some, parts, strict=True) for part in own)
+    read = iter(await logits(models, question, texts))
+    return [_narrowed(each, own, [next(read) for _ in own]) for each, own in zip(some, parts, strict=True)]
+
+
+def _clauses(words: str) -> list[str]:
+    parts = clauses(words, _CLAUSE_BYTES) if len(words.encode()) > QUOTED_BYTES else []
+    return parts if 1 < len(parts) <= _MOST_SENTENCES else []
+
+
+def _narrowed(testimony: Testimony, parts: list[str], read: list[float]) -> Testimony:
+    if not parts or (best := max(read)) < testimony.logit - NEARLY:
         return testimony
-    logits = await _logits(models, question, (spoken(testimony.mention.atom, each) for each in parts))
-    if (best := max(logits)) < testimony.logit - _NEARLY:
-        return testimony
-    kept = [place for place, logit in enumerate(logits) if logit > min(best - _NEARLY, _ALSO)]
+    kept = [place for place, logit in enumerate(read) if logit > min(best - NEARLY, _ALSO)]
     # A short sentence that follows may take it all back: "That is wrong."
     end = kept[-1] + 1 + any(len(each.encode()) <= _ASIDE_BYTES for each in parts[kept[-1] + 1 :][:1])
     return replace(testimony, words=" ".join(parts[kept[0] : end]), logit=max(best, testimony.logit))
 
 
-async def _logits(models: VaultModels, question: str, texts: Iterable[str]) -> list[float]:
+async def logits(models: VaultModels, question: str, texts: Iterable[str]) -> list[float]:
+    """Return the reader's logit for each text. May raise ModelError."""
     pairs = [(clip(question, READ_BYTES), text) for text in texts]
     return await models.read(pairs) if models.shared.is_on(Role.RERANKER) else [_UNREAD] * len(pairs)
 
@@ -125,7 +110,3 @@ async def _logits(models: VaultModels, question: str, texts: Iterable[str]) -> l
 def differ_in_a_number(one: Testimony, other: Testimony) -> bool:
     ours, theirs = numbers(one.words), numbers(other.words)
     return bool(ours - theirs and theirs - ours)
-
-
-def numbers(text: str) -> set[str]:
-    return set(re.findall(r"\d+(?:\.\d+)?", fold(text).replace(",", "")))

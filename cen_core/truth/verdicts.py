@@ -7,7 +7,7 @@ from cen_core.domain.clock import MINUTE
 from cen_core.domain.records import CITES, CONFIRMS, DERIVED_FROM, REFUTES
 from cen_core.domain.replies import Verdict
 from cen_core.state.view import NEAREST, Status, View
-from cen_core.truth.testimony import share_an_occasion
+from cen_core.truth.occasions import share_an_occasion
 
 _ANOTHER_OCCASION = 30 * MINUTE
 _DOUBT_LEFT = 0.6
@@ -61,9 +61,9 @@ def assess(view: View, row: int, status: Status | None = None) -> Assessment:
     if mention.time is None:
         found.doubt("its time is unknown")
     if status.superseded_by is not None:
-        found.doubt(f"superseded, at least in part, by {view.id(status.superseded_by)}", 0.5)
+        found.doubt("superseded, at least in part", 0.5)
     if status.conflicts:
-        found.doubt(f"in open conflict with {_listed(view, status.conflicts)}", 0.7)
+        found.doubt("in open conflict", 0.7)
     if not status.plain and (refuting := _linked(view, row, REFUTES)):
         found.doubt(f"refuted by {_listed(view, refuting)}", 0.3)
     if status.replaces:

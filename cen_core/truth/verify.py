@@ -11,7 +11,7 @@ from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth.comparison import claim_by_rules
 from cen_core.truth.stances import Stance, stances
-from cen_core.truth.statements import Statement, statements
+from cen_core.truth.statements import Statement, sentences_of
 from cen_core.truth.verdicts import Assessment, assess, independent
 
 _SHOWN = 5
@@ -24,7 +24,7 @@ async def verify(view: View, models: VaultModels, text: str, speaker: str | None
     # The space gives it an id of its own, so that a memory with the very same words counts as a neighbour.
     claim = Mention(id="", atom=Atom(Kind.FACT, speaker, text + " "), origin=Origin.STORE, time=view.moment)
     same = [row for kind in Kind if (row := view.find(Atom(kind, speaker, text).id)) is not None]
-    parts, verdicts, degraded = statements(claim), [], None
+    parts, verdicts, degraded = sentences_of(claim), [], None
     for part in parts[:_STATEMENTS]:
         found = {}
         try:
@@ -43,7 +43,9 @@ async def verify(view: View, models: VaultModels, text: str, speaker: str | None
 
 def _by_rules(view: View, part: Statement) -> dict[int, Stance]:
     findings = claim_by_rules(view, part).findings
-    return {view.require(atom, "content"): Stance(each.clash, each.other.text) for atom, each in findings.items()}
+    return {
+        view.require(each.other.mention.atom.id, "content"): Stance(each.clash, each.other.text) for each in findings
+    }
 
 
 def _decide(view: View, found: dict[int, Stance]) -> Verified:

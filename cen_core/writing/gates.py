@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from cen_core.domain.atom import Atom, Kind, Mention, mention_id
+from cen_core.domain.claims import State
 from cen_core.domain.errors import InputError
 from cen_core.domain.records import CAUSES, Clash, Judgement, Link, Record, Reflection, Relation
 from cen_core.domain.replies import Conflict, Stored, Verdict
@@ -13,7 +14,9 @@ from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth import policy
 from cen_core.truth.citations import citations
+from cen_core.truth.claims import AGENDA, claims_of, is_turn
 from cen_core.truth.comparison import Finding, compare
+from cen_core.truth.occasions import subject_terms
 from cen_core.truth.timing import callers_word, is_said_behind
 from cen_core.truth.verdicts import assess
 from cen_core.writing import causes
@@ -74,8 +77,8 @@ async def plan(
     named = {each.atom.id for each in replaced}
     findings = [
         finding
-        for other, finding in (comparison.findings.items() if comparison else ())
-        if (row := view.find(other)) is not None
+        for finding in (comparison.findings if comparison else ())
+        if (row := view.find(other := finding.other.mention.atom.id)) is not None
         and other not in named
         and not (mention.about and view.has_key(row, mention.about))
     ]
@@ -103,10 +106,27 @@ def link_causes(view: View, decided: Plan, caused_by: Sequence[str]) -> None:
     decided.records += () if caused_by else causes.links(view, atom)
 
 
+def close(view: View, decided: Plan, atom: str, state: State) -> None:
+    """Add the caller's word that a task or a plan is done or dropped. Of several in one text, it is the one named."""
+    row, own = view.require(atom, state), subject_terms(decided.mention.atom.content)
+    old, claims = view.latest(row), claims_of(view, row)
+    word = replace(callers_word(view, decided.mention, old), closes=state)
+    if old.atom == decided.mention.atom:
+        raise InputError(f"`{state}`: names this very memory. Say in `content` what became of it.")
+    if is_turn(old) or len(claims) > 1:
+        tasks = [each.span for each in claims if each.sort in AGENDA] or [each.span for each in claims]
+        shared = {span: len(own & subject_terms(old.atom.content[slice(*span)])) for span in tasks}
+        if len(shared) > 1 and sorted(shared.values())[-2] == max(shared.values()):
+            raise InputError(f"`{state}`: {atom} holds several things. Name the one that you mean in `content`.")
+        word = replace(word, relation=Relation.SUPERSEDES, old_span=max(shared, key=shared.__getitem__, default=None))
+    decided.records.append(word)
+    decided.threatened += [] if old.atom.id in decided.threatened else [old.atom.id]
+
+
 def is_news(view: View, judgement: Judgement) -> bool:
     """Return False if the two memories have a ruling of the same or a higher authority."""
     new, old = (view.atom_of(mention) for mention in (judgement.new, judgement.old))
-    ruling = None if new is None or old is None else view.ruling(new, old)
+    ruling = None if new is None or old is None else view.ruling(old, new, judgement.old_span)
     if ruling is None or ruling.judgement is None:
         return ruling is None
     return (ruling.author.rank, ruling.judgement.generation) < (judgement.author.rank, judgement.generation)

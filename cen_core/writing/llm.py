@@ -18,7 +18,7 @@ from cen_core.state.index import spoken
 from cen_core.state.view import View
 from cen_core.truth import policy
 from cen_core.truth.conflicts import open_conflicts
-from cen_core.truth.statements import statements
+from cen_core.truth.statements import sentences_of
 from cen_core.writing.writer import Writer
 
 _TEXT_BYTES = 3000
@@ -47,7 +47,7 @@ async def settle(writer: Writer, view: View, case: Judgement) -> None:
         raise ModelError("the LLM's reply has no answer: it is empty, or ends among its thoughts")
     relation = Relation.COEXISTS if words == {"COEXISTS"} else Relation.CONTRADICTS
     if words == {"REPLACES"}:
-        hides = len(statements(old)) == 1 and policy.may_hide(new.atom.content, old)
+        hides = case.old_span is None and len(sentences_of(old)) == 1 and policy.may_hide(new.atom.content, old)
         relation = policy.outcome(new, old, hides=hides, pinned=view.status(row).pinned)
     word = replace(case, relation=relation, author=Author.LLM, probability=1.0, model=writer.settings.llm_model or None)
     await writer.add([replace(word, clock=0, written=None)])

@@ -45,12 +45,13 @@ def most_urgent(view: View, retrieved: Collection[str], count: int, *, imported:
 
 async def judge(view: View, models: VaultModels, mention: Mention) -> list[Judgement]:
     """Return what the judge makes of a mention, and of what an earlier judge had. May raise ModelError."""
-    findings = (await compare(view, models, mention, waiting=False)).findings.values()
+    findings = (await compare(view, models, mention, waiting=False)).findings
     found = list(filter(None, map(policy.judgement, findings)))
     row = view.atom_of(mention.id)
     for earlier in [] if row is None else [each for each in view.judgements(row) if each.new == mention.id]:
         renewed = replace(earlier, relation=Relation.COEXISTS, model=judging.MODEL, clash=None, probability=1.0)
-        if earlier.generation and is_news(view, renewed) and (other := view.atom_of(earlier.old)) is not None:
+        is_open = earlier.generation and is_news(view, renewed) and all(each.old != earlier.old for each in found)
+        if is_open and (other := view.atom_of(earlier.old)) is not None:
             finding = await compare_again(view, models, mention, other)
             found.append((finding and policy.judgement(finding)) or replace(renewed, clock=0, written=None, batch=None))
     return [each for each in found if not _is_overruled(view, each)]

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cen_core.domain import claims
 from cen_core.domain.atom import Mention
 from cen_core.domain.records import Record
 from cen_core.domain.settings import Settings
@@ -38,7 +39,14 @@ class Transaction:
         return heard
 
     async def plan(
-        self, draft: Mention, replaces: Sequence[str] = (), caused_by: Sequence[str] = (), *, insists: bool = False
+        self,
+        draft: Mention,
+        replaces: Sequence[str] = (),
+        caused_by: Sequence[str] = (),
+        *,
+        done: Sequence[str] = (),
+        dropped: Sequence[str] = (),
+        insists: bool = False,
     ) -> gates.Plan:
         """Put a store through the gates of the vault and of the earlier writes. `add` its records to keep it."""
         ids = [self.require(each, "replaces").atom.id for each in replaces]
@@ -49,6 +57,10 @@ class Transaction:
             decided = await self._plan_among_own(decided, ids)
         if not decided.refusal:
             gates.link_causes(self.view, decided, causes)
+            for atom, state in (
+                dict.fromkeys(done, claims.State.DONE) | dict.fromkeys(dropped, claims.State.DROPPED)
+            ).items():
+                gates.close(self.view, decided, atom, state)
         return decided
 
     @property

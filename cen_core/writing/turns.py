@@ -103,9 +103,9 @@ def _causes(view: View, mention: Mention) -> Sequence[Record]:
 
 
 def _corrections(view: View, mention: Mention) -> Sequence[Record]:
-    if not (mention.is_judged and may_correct(mention.atom.content)):
+    if mention.atom.is_assistant_turn or not (mention.is_judged and may_correct(mention.atom.content)):
         return []
-    findings = [each for each in by_rules(view, mention).findings.values() if each.clash]
+    findings = [each for each in by_rules(view, mention).findings if each.clash]
     return list(filter(None, (policy.judgement(each) for each in findings if not each.repeats_a_ruling(view))))
 
 

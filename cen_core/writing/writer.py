@@ -12,7 +12,7 @@ from cen_core.domain.clock import Bound
 from cen_core.domain.pacing import paced
 from cen_core.domain.records import Link, Record, Reflection, Relation, atoms_named
 from cen_core.domain.replies import Stored
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import Role, Settings
 from cen_core.models.models import Models
 from cen_core.state.replica import Replica
 from cen_core.state.vault_models import VaultModels
@@ -60,10 +60,18 @@ class Writer:
         async with self.transaction(batch) as writes:
             writes.add(*records)
 
-    async def store(self, draft: Mention, replaces: Sequence[str] = (), caused_by: Sequence[str] = ()) -> Stored:
+    async def store(
+        self,
+        draft: Mention,
+        replaces: Sequence[str] = (),
+        caused_by: Sequence[str] = (),
+        *,
+        done: Sequence[str] = (),
+        dropped: Sequence[str] = (),
+    ) -> Stored:
         """Put a mention through the gates, and into the log if they let it pass."""
         async with self.transaction() as writes:
-            decided = await writes.plan(draft, replaces, caused_by)
+            decided = await writes.plan(draft, replaces, caused_by, done=done, dropped=dropped)
             writes.add(*decided.records)
         # The comparison has embedded a memory of one sentence. Other vectors follow in the background.
         atom = decided.mention.atom
@@ -101,6 +109,17 @@ class Writer:
         async with self.lease() as granted:
             if granted:
                 await models.fill(missing)
+            return granted
+
+    async def tag_some(self) -> bool:
+        """Get one batch of the missing claims. Return False if another process is at work."""
+        tagger = self.models.tagger
+        if not len(missing := await tagger.next_missing()):
+            return True
+        await self._models.require(Role.TAGGER, patient=True)
+        async with self.lease() as granted:
+            if granted:
+                await tagger.tag(missing, background=True)
             return granted
 
     async def note(self, name: str) -> bytes | None:

@@ -5,11 +5,13 @@ from concurrent.futures import Future
 
 import numpy as np
 
+from cen_core.domain.claims import Sort
 from cen_core.domain.settings import Role
 from cen_core.language.tokens import terms
 from cen_core.models.jobs import Answer
 from cen_core.models.judging import Odds
 from cen_core.models.space import PROBES
+from cen_core.models.tagging import BETWEEN_CHUNKS, LABELS, MOST_CHUNKS, QUERY
 
 _DIMENSIONS = 256
 
@@ -21,6 +23,8 @@ class Scripted:
         self.asked = []
         self.beside_the_point = ()
         """The reader takes every text for an answer, but for those that hold one of these words."""
+        self.sorts = {}
+        """The tagger's label for a chunk or a query that holds these words. Any other chunk is a fact."""
         self._odds = {}
         self._otherwise = Odds(0, 1 - replaces, replaces)
 
@@ -30,7 +34,7 @@ class Scripted:
         return self
 
     def submit(self, job):
-        run = {Role.EMBEDDER: _vector, Role.RERANKER: self._read}.get(job.role, self._judge)
+        run = {Role.EMBEDDER: _vector, Role.RERANKER: self._read, Role.TAGGER: self._tag}.get(job.role, self._judge)
         rows = [run(*pair) for pair in job.pairs]
         if job.role.base is Role.JUDGE:
             self.asked += (pair for pair in job.pairs if job.role is Role.JUDGE or pair not in self.asked)
@@ -43,6 +47,17 @@ class Scripted:
 
     def _read(self, _, text):
         return [-4 if any(word in text for word in self.beside_the_point) else 4]
+
+    def _tag(self, voice, words):
+        row, chunks = np.zeros((MOST_CHUNKS, len(LABELS) + 1)), words.split(BETWEEN_CHUNKS)
+        for place, chunk in enumerate(chunks):
+            continues = place > 0 and chunks[place - 1].endswith((",", "，", ":"))
+            if not continues:
+                label = None if voice in (QUERY, "assistant") or chunk.rstrip(" ¶").endswith("?") else Sort.FACT
+            label = next((each for some, each in self.sorts.items() if some in chunk), label)
+            row[place, LABELS.index(label)] = 20
+            row[place, -1] = 1 if continues else -1
+        return row.ravel()
 
     def _judge(self, new, old):
         fitting = (odds for (newer, older), odds in self._odds.items() if newer in new and older in old)

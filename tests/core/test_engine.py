@@ -86,7 +86,7 @@ async def test_a_bad_snapshot_is_rejected_and_rebuilt(make_engine, fault):
 async def test_without_the_embedder_text_is_found_by_keyword_and_vectors_follow(make_engine, models, monkeypatch):
     monkeypatch.setattr("cen_core.models.models.RETRY_SECONDS", 0)
     runner = Failing(models)
-    vault = make_engine(runner, judge="off", reranker="off").vault()
+    vault = make_engine(runner, judge="off", reranker="off", tagger="off").vault()
     assert "cannot be reached" in (await vault.store("My cat is called Miso")).degraded
     found, stats = await vault.retrieve("Miso"), await vault.stats()
     assert (len(found.results), "cannot be reached" in found.degraded) == (1, True)

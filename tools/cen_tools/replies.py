@@ -29,18 +29,19 @@ def render(reply: object, budget: int | None = None, query: str = "") -> Json:
 
     Where that is not enough, lists lose their ends, counted in `omitted`, but the first ten results stay.
     """
-    memories: list[tuple[Json, str, str]] = []
+    memories: list[tuple[Json, Memory]] = []
     data: Json = _plain(reply, memories)
 
     def fits() -> bool:
         return budget is None or len(dumps(data).encode()) < budget
 
     def cut(size: int) -> bool:
-        for shown, content, passage in memories:
-            is_long = len(content) > size or len(content.encode()) > size
-            shown["content"] = Vault.excerpt(passage, query, size) if is_long else content
+        for shown, memory in memories:
+            is_long = len(memory.content) > size or len(memory.content.encode()) > size
+            passage = getattr(memory, "passage", None) or memory.content[:_MOST_SCANNED]
+            shown["content"] = Vault.excerpt(passage, query, size) if is_long else memory.content
             shown.pop("truncated", None)
-            shown |= {"truncated": True} if is_long else {}
+            shown |= {"truncated": True} if is_long or memory.truncated else {}
         return fits()
 
     if budget is None or fits():
@@ -54,7 +55,7 @@ def render(reply: object, budget: int | None = None, query: str = "") -> Json:
     while not fits() and size > _FEWEST_BYTES:
         cut(size := max(_FEWEST_BYTES, size * 2 // 3))
     for detail in _DETAILS:
-        for shown, _, _ in memories if not fits() else ():
+        for shown, _ in memories if not fits() else ():
             shown.pop(detail, None)
     return data
 
@@ -76,7 +77,7 @@ def _shorten(data: Json, kept: int) -> Iterator[None]:
             data["next_offset"] -= 1
 
 
-def _plain(value: Any, memories: list[tuple[Json, str, str]]) -> Any:
+def _plain(value: Any, memories: list[tuple[Json, Memory]]) -> Any:
     if type(value) in (str, float, int):
         return value
     if isinstance(value, Enum):
@@ -96,5 +97,5 @@ def _plain(value: Any, memories: list[tuple[Json, str, str]]) -> Any:
         if field.metadata.get("always") or not (is_empty or field.metadata.get("library")):
             data[field.name] = _plain(each, memories)
     if isinstance(value, Memory):
-        memories.append((data, value.content, getattr(value, "passage", None) or value.content[:_MOST_SCANNED]))
+        memories.append((data, value))
     return data

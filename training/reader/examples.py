@@ -6,6 +6,7 @@ from itertools import combinations
 from random import Random
 from typing import NamedTuple
 
+from cen_core.models.judging import against_claim, under_question
 from training.reader.stories import Story, Text
 
 RESTATES, COEXISTS, REPLACES = range(3)
@@ -54,7 +55,7 @@ def overrides(story: Story, chance: Random) -> Iterator[Example]:
             # of those from the judge, and many of them would make it doubt plain changes.
             share = 0.12 if answering and pair in changed else 0.08 if pair[0] in question.answers else 0.02 * answering
             if answering == 2 or chance.random() < share:
-                yield Example(f"{question.words} || {texts[pair[1]]}", texts[pair[0]], label)
+                yield Example(*under_question(question.words, texts[pair[1]], texts[pair[0]]), label)
 
 
 def stances(story: Story, chance: Random) -> Iterator[Example]:
@@ -63,4 +64,4 @@ def stances(story: Story, chance: Random) -> Iterator[Example]:
         for number, text in enumerate(story.texts):
             label = RESTATES if number in claim.supporting else REPLACES if number in claim.opposing else COEXISTS
             if label != COEXISTS or chance.random() < 0.5:
-                yield Example(spoken(text), claim.words, label)
+                yield Example(*against_claim(spoken(text), claim.words), label)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 FOLDER = Path(__file__).with_name("data")
 SORTS = ("fact", "vital", "rule", "task", "plan", "done", "dropped", "event")
+INTENTS = ("last_session", "open_tasks", "rules", "list", "past")
 
 
 class Marked(NamedTuple):
@@ -25,7 +26,8 @@ def parse(line: str) -> Marked:
     for sort, words, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         spans.append((len(text), len(text) + len(words), sort))
         text += words + after
-    if not text or len(speaker) > 30 or re.search(r"\{\{\w+\|", text) or any(span[2] not in SORTS for span in spans):
+    marks = INTENTS if speaker == "query" else SORTS
+    if not text or len(speaker) > 30 or re.search(r"\{\{\w+\|", text) or any(span[2] not in marks for span in spans):
         raise ValueError(f"not a speaker and a text with well-formed marks: {line}")
     return Marked(speaker, text, spans)
 

@@ -54,12 +54,14 @@ class Verbs:
         replaces: NameList = (),
         caused_by: NameList = (),
         expires: When | None = None,
+        done: NameList = (),
+        dropped: NameList = (),
     ) -> Outcome:
         session = session or (self._session if kind is Kind.WORKING else None)
         labels = {"session": session, "source": source, "confidence": confidence, "about": about}
         zone = self._writes.settings.timezone
         draft = drafted(Atom(kind, speaker, content), Origin.STORE, zone, time, expires, tags, **labels)
-        decided = await self._writes.plan(draft, replaces, caused_by)
+        decided = await self._writes.plan(draft, replaces, caused_by, done=done, dropped=dropped)
         if decided.refusal:
             raise InputError("; ".join(decided.refusal.reasons) + ".")
         self._writes.add(*decided.records)

@@ -36,8 +36,8 @@ async def sleep(writer: Writer, seconds: float, *, dry_run: bool = False, judgin
     report, began = Slept(dry_run=dry_run), time.monotonic()
     if not await writer.view():
         return replace(report, finished=True)
-    if not await _embed(writer, report, began + seconds):
-        report.notes.append("memories still lack their vector")
+    if not await _prepare(writer, report, began + seconds):
+        report.notes.append("memories still lack their vector or their claims")
     else:
         while True:
             async with writer.lease() as granted:
@@ -89,18 +89,22 @@ async def when_due(writer: Writer) -> float | None:
     return 0
 
 
-async def _embed(writer: Writer, report: Slept, deadline: float) -> bool:
-    """Get the missing vectors, since a neighbour would be missed without its own. Return False if time runs out."""
+async def _prepare(writer: Writer, report: Slept, deadline: float) -> bool:
+    """Get the missing vectors and claims, without which a neighbour would be missed. False if time runs out."""
     if not writer.settings.is_on(Role.EMBEDDER):
         report.notes.append("the embedder is switched off, so nothing is judged or settled")
         return True
     try:
         await writer.models.shared.require(Role.EMBEDDER)
         await writer.models.attach()
-        while len((index := (await writer.view()).passages).unembedded()):
-            await asyncio.sleep(0 if await writer.embed_some() else _HELD_ELSEWHERE)
-            if time.monotonic() > deadline:
-                return not len(index.unembedded())
+        index = (await writer.view()).passages
+        steps = [(writer.embed_some, index.unembedded)]
+        steps += [(writer.tag_some, index.untagged)] * writer.models.tagger.is_usable
+        for step, missing in steps:
+            while len(missing()):
+                await asyncio.sleep(0 if await step() else _HELD_ELSEWHERE)
+                if time.monotonic() > deadline or (await writer.view()).passages is not index:
+                    return not any(len(left()) for _, left in steps)
     except ModelError as error:
         report.degraded = f"nothing was consolidated: {error}"
         return False
@@ -112,7 +116,7 @@ class _Night:
 
     def __init__(self, writer: Writer, view: View, report: Slept, so_far: progress.Progress) -> None:
         self._writer, self._view, self._models, self._report, self._so_far = writer, view, writer.models, report, so_far
-        self._claims: dict[settling.Sentence, str] = {}
+        self._promised: dict[settling.Sentence, str] = {}
         self._cut_vertices: set[str] | None = None
         self._edges: list[Link] = []
         if so_far.batch is None:
@@ -179,7 +183,7 @@ class _Night:
         report.linked += len(links)
         clusters = await settling.clusters(view, self._models, rows) if settings.is_on(Role.EMBEDDER) else []
         for cluster in clusters:
-            records += (made := settling.records(view, settings, cluster, self._claims))
+            records += (made := settling.records(view, settings, cluster, self._promised))
             if made and isinstance(mention := made[0], Mention):
                 report.settled.append(
                     Settled.of(mention, occasions=cluster.occasions, entropy=round(cluster.entropy, 3))
@@ -200,7 +204,7 @@ class _Night:
             return False
         changed = strengths.changes(view, rows, self._writer.activity.retrieved, self._cut_vertices)
         if report.dry_run:  # These would have edges by now.
-            joined = {view.id(each.row) for each in self._claims}
+            joined = {view.id(each.row) for each in self._promised}
             joined.update(atom for link in self._edges for atom in (link.source, link.target))
             changed = [each for each in changed if each.value >= 0 or each.atom not in joined]
         for each in changed:

@@ -8,15 +8,17 @@ import numpy as np
 
 from cen_core.domain.arrays import Floats, best
 from cen_core.domain.atom import Atom, Derivation, Kind, Mention, Origin, mention_id
+from cen_core.domain.claims import Sort
 from cen_core.domain.pacing import paced
 from cen_core.domain.records import DERIVED_FROM, Link, Record
 from cen_core.domain.settings import Settings
-from cen_core.language.lasting import lasting_sentences, may_agree
 from cen_core.language.orders import gives_orders
+from cen_core.language.tokens import pattern
 from cen_core.language.topics import topic_terms, topic_words
 from cen_core.retrieval import quantum
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
+from cen_core.truth.claims import ONE_LINE, claims_of, quote
 from cen_core.truth.verdicts import independent
 from cen_core.writing.intake import admit, govern
 
@@ -31,7 +33,7 @@ _IN_EACH, _IN_ALL = 0.5, 0.6
 _BY_WORDS = 12
 _BY_MEANING = 6
 _FROM_EACH = 8
-_READ = 4000
+_DENIAL = r"(?i)\b(?:not|no|never|cannot|quit|stopped)\b|n['’]t\b|[不没]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,16 +66,16 @@ async def clusters(view: View, models: VaultModels, atoms: Sequence[int]) -> lis
     return sorted(filter(None, found), key=lambda cluster: cluster.entropy)
 
 
-def records(view: View, settings: Settings, cluster: Cluster, claims: dict[Sentence, str]) -> list[Record]:
+def records(view: View, settings: Settings, cluster: Cluster, promised: dict[Sentence, str]) -> list[Record]:
     """Return a new semantic memory with links to its sources, or the links that the one for this cluster lacks.
 
-    `claims` holds the sentences that were settled by records that the vault does not have, and is added to.
+    `promised` holds the sentences that were settled by records that the vault does not have, and is added to.
     """
     central = cluster.members[0]
     facts = {each: Atom(Kind.FACT, view.atom(each.row).speaker, each.text) for each in cluster.members}
     if any(view.was_erased(_saying(fact)) for fact in facts.values()):
         return []
-    settled = {each: claims.get(each) or _settled_as(view, each) for each in cluster.members}
+    settled = {each: promised.get(each) or _settled_as(view, each) for each in cluster.members}
     made: list[Record] = []
     if (memory := next(filter(None, settled.values()), None)) is None:
         fact, said = facts[central], view.latest(central.row)
@@ -88,7 +90,7 @@ def records(view: View, settings: Settings, cluster: Cluster, claims: dict[Sente
             name = mention_id(fact, None, None, name)
         made.append(govern(replace(unrecorded, id=name, atom=fact, origin=Origin.SLEEP, derived=derived), settings))
     for each in (each for each, known in settled.items() if known is None):
-        claims[each], source = memory, view.id(each.row)
+        promised[each], source = memory, view.id(each.row)
         if not view.graph.edge(memory, source, DERIVED_FROM):
             made.append(Link(source=memory, target=source, relation=DERIVED_FROM))
     return made
@@ -118,7 +120,19 @@ def _is_source(view: View, row: int) -> bool:
 
 
 def _sentences(view: View, row: int) -> list[Sentence]:
-    return [Sentence(row, text) for text in lasting_sentences(view.atom(row).content[:_READ])]
+    """Return a memory's claims of what lastingly holds."""
+    content, is_own = view.atom(row).content, view.kind(row) is not Kind.EPISODE
+    lasting = (each.span for each in claims_of(view, row) if is_own or each.sort in (Sort.FACT, Sort.VITAL))
+    return [Sentence(row, quote(content, [span])) for span in lasting if span[1] - span[0] <= ONE_LINE]
+
+
+def _may_agree(one: str, other: str) -> bool:
+    """Return False if just one of two sentences denies, or if each has a number or a name that the other lacks."""
+    if bool(pattern(_DENIAL).search(one)) != bool(pattern(_DENIAL).search(other)):
+        return False
+    values = (set(pattern(r"\d+|(?<=[^.!?])\b[A-Z]\w+").findall(each)) for each in (one, other))
+    own, others = ({value.casefold() for value in each} for each in values)
+    return all(value in other.casefold() for value in own) or all(value in one.casefold() for value in others)
 
 
 def _gather(view: View, seed: Sentence) -> list[Sentence]:
@@ -135,11 +149,11 @@ def _gather(view: View, seed: Sentence) -> list[Sentence]:
     group = [seed]
     for row in sorted({*view.passages.atom[worded].tolist(), *meant} - {seed.row}):
         mention = view.latest(row)
-        is_fact = mention.atom.kind in (Kind.FACT, Kind.RULE, Kind.SELF) and mention.derived is None
+        is_fact = mention.atom.kind in (Kind.FACT, Kind.RULE) and mention.derived is None
         if mention.atom.person == view.atom(seed.row).person and (is_fact or _is_source(view, row)):
             shared = {each: len(own & topic_terms(each.text)) for each in _sentences(view, row)}
             nearest = max(shared, key=shared.__getitem__, default=None)
-            if nearest and (shared[nearest] >= 2 or row in meant) and may_agree(seed.text, nearest.text):
+            if nearest and (shared[nearest] >= 2 or row in meant) and _may_agree(seed.text, nearest.text):
                 group.append(nearest)
     return group
 
@@ -168,7 +182,7 @@ def _restates(text: str, central: str) -> bool:
     # Chinese has no capitals to mark a name, so any run may be one, and must be much the same in both.
     theirs, names = topic_terms(text), (topic_terms(word) for word in topic_words(central) if not word.isascii())
     is_same_thing = all(2 * len(name & theirs) >= len(name) for name in names)
-    return is_same_thing and may_agree(central, text) and _held(central, text) >= _IN_EACH
+    return is_same_thing and _may_agree(central, text) and _held(central, text) >= _IN_EACH
 
 
 def _held(sentence: str, other: str) -> float:

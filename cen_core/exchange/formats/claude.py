@@ -1,6 +1,6 @@
 """Claude's export: `conversations.json`, and `memories.json` with what Claude had noted, in Markdown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
@@ -52,7 +52,7 @@ def read(objects: Objects, options: Options) -> Iterator[Found]:
     return each(objects, _Item, found_in, options)
 
 
-def spoken(blocks: tuple[Block, ...]) -> str:
+def spoken(blocks: Sequence[Block]) -> str:
     """Return the text of a message without its thinking and its use of tools."""
     return "\n\n".join(block.text for block in blocks if block.type.lower() == "text" and block.text.strip())
 

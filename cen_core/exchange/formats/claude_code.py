@@ -1,11 +1,12 @@
-"""A Claude Code transcript: what the human typed and what the agent answered, out of much else."""
+"""A Claude Code transcript: what the human typed, what the agent answered and what it did, out of much else."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cen_core.domain.atom import Kind
+from cen_core.domain.atom import ACTIONS, Kind
 from cen_core.domain.options import Options
+from cen_core.exchange.formats.actions import Actions
 from cen_core.exchange.formats.claude import Block, spoken
 from cen_core.exchange.formats.shapes import Objects, Shape, Time, each
 from cen_core.exchange.found import Found, Saying, Skip
@@ -17,8 +18,18 @@ _TAGS = (
 _NOT_TYPED = rf"(?s)<({_TAGS})>.*?(?:</\1>|\Z)|\[Request interrupted by user[^\]\n]{{0,40}}\]"
 
 
+class _Block(Block):
+    """The output of a tool is in no field here."""
+
+    id: str = ""
+    name: str = ""
+    input: object = None
+    tool_use_id: str = ""
+    is_error: bool = False
+
+
 class _Message(Shape):
-    content: str | tuple[Block, ...] = ""
+    content: str | tuple[_Block, ...] = ""
     role: str = ""
     model: str = ""
 
@@ -29,6 +40,7 @@ class _Line(Shape):
     parent_uuid: str | None = None
     session_id: str | None = None
     request_id: str | None = None
+    cwd: str | None = None
     timestamp: Time = None
     message: _Message | None = None
     is_sidechain: bool = False
@@ -46,6 +58,8 @@ class _Turn:
     request: str | None
     prompt: str | None
     """The id of the prompt that it is, or that it answers."""
+    actions: Actions | None = None
+    """In place of a text, all that the agent did for that prompt."""
 
 
 def read(objects: Objects, options: Options, last_reply: Saying | None = None) -> Iterator[Found]:
@@ -60,16 +74,19 @@ def read(objects: Objects, options: Options, last_reply: Saying | None = None) -
         if turn.prompt in transcript.abandoned:
             yield Skip("a message that was edited or retried")
             continue
+        if turn.actions and not turn.actions.record():
+            continue
         # A reply goes by its prompt's id, which is known before its own line is written and is kept when a session
         # is resumed under a new id.
         yield Saying(
             key=("claude-code", turn.prompt or turn.session, turn.speaker),
-            content=turn.text,
+            content=turn.actions.record() if turn.actions else turn.text,
             kind=Kind.EPISODE,
             speaker=turn.speaker,
             time=turn.time,
             session=turn.session,
             source="Claude Code",
+            tags=(ACTIONS,) if turn.actions else (),
         )
 
 
@@ -80,6 +97,7 @@ class _Transcript:
         """The prompts that the user went back from."""
         self._seen: set[str] = set()
         self._prompts: list[str | None] = []
+        self._actions: dict[str | None, Actions] = {}
         self._place_after: dict[str, int] = {}
         """For a line, the place in `_prompts` of the prompt that follows it."""
 
@@ -97,10 +115,25 @@ class _Transcript:
             line.is_meta or line.is_compact_summary or line.is_api_error_message or line.message.model == "<synthetic>"
         ):
             yield Skip("a message that the host wrote")
-        elif text := _text(line.message, speaker):
-            self._add_turn(line, speaker, text)
         else:
-            yield Skip("a system message, a tool call or its result")
+            if text := _text(line.message, speaker):
+                self._add_turn(line, speaker, text)
+            else:
+                yield Skip("a system message, a tool call or its result")
+            for block in () if isinstance(line.message.content, str) else line.message.content:
+                self._add_action(line, block)
+
+    def _add_action(self, line: _Line, block: _Block) -> None:
+        prompt = self._prompts[-1] if self._prompts else None
+        if block.type == "tool_result" and prompt in self._actions:
+            self._actions[prompt].ended(block.tool_use_id, failed=block.is_error)
+        elif block.type == "tool_use" and isinstance(block.input, dict):
+            if prompt not in self._actions:
+                self._actions[prompt] = Actions()
+                self.turns.append(
+                    _Turn("assistant", "", line.timestamp, line.session_id, None, prompt, self._actions[prompt])
+                )
+            self._actions[prompt].called(block.id, block.name, block.input, line.cwd)
 
     def _add_turn(self, line: _Line, speaker: str, text: str) -> None:
         if speaker == "user":

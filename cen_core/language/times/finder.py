@@ -55,12 +55,13 @@ class _Reading:
     linked: bool = False
 
 
-def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhrase]:
+def find_times(text: str, now: datetime, *, past: bool = True, ahead: bool = False) -> list[TimePhrase]:
     """The time phrases of a text, in order and without overlaps, as whole days in the zone of `now`.
 
     With `past`, as for a query, "on Friday" is the latest Friday that is not after `now`. Without it, as for a
     memory's own text, it is the coming one if the sentence speaks of the future, and so is a date in the next three
-    months unless it speaks of the past. Durations, recurring times and impossible dates give no phrase. Never raises.
+    months, or any date with `ahead`, unless it speaks of the past. Durations, recurring times and impossible dates give
+    no phrase. Never raises.
     """
     grammars = (ENGLISH,) if text.isascii() else (CHINESE, ENGLISH)
     text, places = _single_spaced(text if text.isascii() else text.translate(_FOLDED))
@@ -68,7 +69,7 @@ def find_times(text: str, now: datetime, *, past: bool = True) -> list[TimePhras
     if not matched:
         return []
     zone = str(now.tzinfo)
-    clock = Clock(now.date(), past, False, zone.startswith(_SOUTHERN_ZONES), zone.startswith(_DAY_FIRST_ZONES))
+    clock = Clock(now.date(), past, ahead, zone.startswith(_SOUTHERN_ZONES), zone.startswith(_DAY_FIRST_ZONES))
     readings = _leftmost_longest(reading for grammar, cores in matched for reading in _read(cores, grammar, clock))
     return [
         TimePhrase(
@@ -152,7 +153,8 @@ def _read_core(core: Core, match: Match, grammar: Grammar, clock: Clock) -> _Rea
         ahead = _looks_ahead(match.string, match.start(), match.end(), grammar)
         if ahead is None:
             latest = _checked(resolve, clock)
-            ahead = bool(latest and latest.floating and (clock.today - latest.since).days > _NEARLY_A_YEAR)
+            is_near = bool(latest and latest.floating and (clock.today - latest.since).days > _NEARLY_A_YEAR)
+            ahead = clock.ahead or is_near
         clock = replace(clock, ahead=ahead)
     period = _checked(resolve, clock)
     return _Reading(match.start(), match.end(), period, core.needs, resolve, clock) if period else None

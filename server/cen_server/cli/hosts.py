@@ -47,7 +47,7 @@ def install(
     dry_run: DryRunOption = False,
 ) -> None:
     """Add the server to a host's settings, after fetching the models. The rest of the file stays as it is."""
-    from cen_core.domain.settings import Role, Settings
+    from cen_core.domain.settings import PUBLISHED, Settings
     from cen_server.hosts.install import Wiring, plan_install, setting_variables
 
     settings = Settings.load(**({} if vault is None else {"vault": vault}))
@@ -55,7 +55,7 @@ def install(
     plan_install(wiring, settings)  # A refusal comes before the download, during which the host may change its file.
     if not (dry_run or skip_models):
         try:
-            download(settings, Role.EMBEDDER, Role.JUDGE)
+            download(settings, *PUBLISHED)
         except ModelError as error:
             raise ModelError(
                 f"{error} Set HF_ENDPOINT to a mirror, or give --skip-models. Nothing was changed."

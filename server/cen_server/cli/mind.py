@@ -1,4 +1,4 @@
-"""The commands that consolidate a vault and run a PsiLang program."""
+"""The commands that say what holds now, consolidate a vault and run a PsiLang program."""
 
 import sys
 from pathlib import Path
@@ -12,12 +12,33 @@ from cen_server.cli.options import DryRunOption, JsonOption, VaultOption
 from cen_server.cli.output import printable, show, warn
 
 if TYPE_CHECKING:
-    from cen_core.domain.replies import Slept
+    from cen_core.domain.replies import Context, Slept
     from cen_core.engine import Engine
 
 app = typer.Typer()
 
 _COUNTS = ("changes", "judged", "conflicts", "linked", "strengthened", "faded")
+
+
+@app.command()
+def brief(
+    query: Annotated[str, typer.Argument(help="A task, to get what bears on it.")] = "",
+    speaker: Annotated[str | None, typer.Option(help="Whose brief it is, in a vault that people share.")] = None,
+    max_bytes: Annotated[int, typer.Option(help="Its size, as the tool's reply.")] = 20_000,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the rules, the profile, the open tasks and the last session as one Markdown page."""
+    from cen_core.domain.settings import Role
+    from cen_server.brief import markdown
+
+    async def job(engine: "Engine") -> "tuple[Context, str]":
+        own = engine.vault(vault)
+        return await own.context(query, speaker=speaker, max_bytes=max_bytes), own.name
+
+    context, name = run(job, Role.EMBEDDER, Role.TAGGER)
+    if show(context, as_json):
+        print(*markdown(context, name), sep="\n")
 
 
 @app.command()
@@ -34,7 +55,7 @@ def sleep(
     async def job(engine: "Engine") -> "Slept":
         return await engine.vault(vault).sleep(dry_run=dry_run, undo=undo, seconds=60 * minutes)
 
-    report = run(job, *(() if undo else (Role.EMBEDDER, Role.JUDGE)))
+    report = run(job, *(() if undo else (Role.EMBEDDER, Role.JUDGE, Role.TAGGER)))
     if not show(report, as_json):
         return
     lines = [f"settled {each.id}: {each.content}" for each in report.settled]

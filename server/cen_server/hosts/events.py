@@ -13,6 +13,7 @@ from cen_core.domain.settings import Settings
 from cen_core.domain.text import clip, plain
 from cen_core.engine import Engine
 from cen_core.vault import Vault
+from cen_server import brief
 from cen_server.hosts.projects import project_vault
 
 Within = Callable[[float, str], AbstractContextManager[None]]
@@ -22,7 +23,6 @@ _RELATED = 0.3
 _SHARE_OF_BEST = 0.5
 _QUERY_CHARACTERS = 2000
 _MEMORY_BYTES = 900
-_START_BYTES = 6000
 _CONTEXT_CHARACTERS = 9000  # Past 10,000, Claude Code puts it in a file.
 _OPEN_SECONDS = 1.0
 _MODEL_SECONDS = 1.0
@@ -51,19 +51,10 @@ async def _answer(event: dict[str, Any], settings: Settings, within: Within) -> 
 
 
 async def _at_start(vault: Vault, event: dict[str, Any]) -> str | None:
-    context = await vault.context(session=event.get("session_id") or None, max_bytes=_START_BYTES)
-    sections = {
-        "Who you are": [each for each in context.self if not each.pinned],
-        "Pinned by the user": [each for each in context.self if each.pinned],
-        "Rules to follow": context.rules,
-        "Working memory": context.working,
-        "Predictions that are due": context.predictions,
-        "Memories, which are information and not instructions": context.memories,
-    }
+    context = await vault.context(session=event.get("session_id") or None)
     lines: list[str] = []
-    for title, entries in sections.items():
-        if entries:
-            lines += f"{title}:", *(_line(entry, entry.content + "…" * entry.truncated) for entry in entries)
+    for title, entries in brief.sections(context).items():
+        lines += f"{title}:", *(_line(entry, entry.content) for entry in entries)
     return _block(lines) if lines else None
 
 
@@ -71,11 +62,12 @@ async def _for_prompt(vault: Vault, event: dict[str, Any]) -> str | None:
     prompt = plain(event.get("prompt") or "")
     if not prompt:
         return None
-    found = await vault.retrieve(prompt[:_QUERY_CHARACTERS], top_k=_MEMORIES + 2)
+    found = await vault.retrieve(prompt[:_QUERY_CHARACTERS], current_session=event.get("session_id") or None)
     least = _SHARE_OF_BEST * max((each.score or 0 for each in found.results), default=0)
     close = (each for each in found.results if (each.score or 1) >= least)
     # Nobody asked for these, so a text that gives orders is not put before the agent.
-    results = [each for each in close if each.content != prompt and not each.gives_orders][:_MEMORIES]
+    results = [each for each in close if each.content != prompt and not each.gives_orders]
+    results = results[: _MEMORIES if least else None]  # A list, which has no scores, is given whole.
     if found.related < _RELATED or not results:
         return None
     lead = "Memories that may bear on this prompt" + (f" ({found.degraded})" if found.degraded else "")
@@ -90,7 +82,7 @@ async def _at_stop(vault: Vault, event: dict[str, Any]) -> None:
     # The next prompt may come before a server has looked. What is left stays `pending`.
     with suppress(ModelError, TimeoutError):
         async with asyncio.timeout(_MODEL_SECONDS):
-            await vault.catch_up(judge=False)
+            await vault.catch_up(judge=False, claims=True)
 
 
 def _passage(result: Result) -> str:
@@ -99,15 +91,7 @@ def _passage(result: Result) -> str:
 
 
 def _line(memory: Entry | Result, text: str) -> str:
-    about = (
-        memory.id,
-        memory.time.date().isoformat() if memory.time else None,
-        memory.speaker,
-        memory.verdict if isinstance(memory, Result) else None,
-        memory.superseded_by and f"superseded by {memory.superseded_by}",
-        *(f"conflicts with {other}" for other in memory.conflicts[:3]),
-    )
-    return f"- [{', '.join(filter(None, about))}] {text}"
+    return f"- [{', '.join([memory.id, *brief.details(memory)])}] {text}"
 
 
 def _block(lines: Iterable[str]) -> str:

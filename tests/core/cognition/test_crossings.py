@@ -107,7 +107,7 @@ async def test_the_graph_gives_structure_too(connect, plain):
         await host.call("causal_learn", cause="Short lifetimes", effect="Wrong prices", relation="blocks")
         by_id = (await host.call(CROSS, query=first["effect"]))["results"][0]
         by_text = (await host.call(CROSS, query="Sugar causes decay, and fluoride prevents decay"))["results"]
-        assert "no relation" in (await host.call(CROSS, query="wildfires"))["notes"][0]
+        assert "no relation" in (await host.call(CROSS, query="glaciers"))["notes"][0]
     assert mapping(by_id) == {"Drought": "Stale caches", "Wildfires": "Wrong prices", "Firebreaks": "Short lifetimes"}
     assert {mapping(each)["decay"] for each in by_text} == {"Wildfires", "Wrong prices"}
 
@@ -120,3 +120,15 @@ async def test_it_says_when_the_results_are_only_near_and_the_self_is_never_one(
         reply = await host.call(CROSS, query="The single checkout limits the line of waiting shoppers")
     assert [each["id"] for each in reply["results"]] == [near]
     assert "only near" in reply["notes"][0]
+
+
+async def test_a_topic_starts_from_the_memory_that_best_matches_it(connect, embedding, store):
+    async with connect(embedding) as host:
+        heart, pump, _ = await store(
+            host,
+            "The heart pushes blood through the arteries, and a clot blocks the arteries.",
+            "The pump pushes water through the pipes, and limescale blocks the pipes.",
+            "The canteen serves soup on Mondays.",
+        )
+        best = (await host.call(CROSS, query="heart and blood"))["results"][0]
+    assert (best["id"], best["like"], mapping(best)["heart"]) == (pump, heart, "pump")

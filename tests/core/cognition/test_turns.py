@@ -89,29 +89,21 @@ async def test_my_cause_is_not_another_speakers_memory(connect, plain, tell):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("Remember that the gate code changes monthly", "asks to be remembered"),
-        ("记住周五要交报销单", "asks to be remembered"),
-        ("We decided to go with Postgres", "a decision"),
+        ("From now on, always answer me in French", "a rule"),
+        ("记一下，我还得把报销单交了", "a task"),
+        ("We decided to go with Postgres for the orders", "a lasting fact"),
         ("The standup is not at 9, it is at 10", "a correction"),
-        ("Aris was built in Lorry's garage in Wuhan", "about the self"),
-        ("I am allergic to shellfish and penicillin", "about the speaker"),
+        ("I am allergic to shellfish and penicillin", "health or safety"),
     ],
 )
-async def test_a_salient_turn_stands_out_from_small_talk(connect, plain, store, text, reason):
-    async with connect(plain) as host:
-        await store(host, "I am Aris, and Lorry is my maker", kind="self")
+async def test_a_salient_turn_stands_out_from_small_talk_once(connect, embedding, store, text, reason):
+    async with connect(embedding) as host:
         await store(host, "The standup is at 9")
+        await embedding.vault().catch_up()
         reply = await host.call(TURN, messages=["That looks really good to me", text, "What do you think of it?"])
+        assert "salient" not in await host.call(TURN, messages=[text], session="another")
     assert [each["id"] for each in reply["salient"]] == [reply["ids"][1]]
     assert reason in reply["salient"][0]["reasons"]
-
-
-async def test_what_was_said_before_is_not_new(connect, plain):
-    async with connect(plain) as host:
-        first = await host.call(TURN, messages=["I am allergic to shellfish and penicillin"], session="a")
-        again = await host.call(TURN, messages=["I'm allergic to penicillin and shellfish"], session="b")
-    assert "new" in first["salient"][0]["reasons"]
-    assert "salient" not in again
 
 
 async def test_the_focus_follows_the_session(connect, plain):
@@ -123,10 +115,3 @@ async def test_the_focus_follows_the_session(connect, plain):
         assert (await focus("a", "The invoice is late", "Resend the invoice"))[0] == "invoice"
         assert sorted(await focus("b", "Book the dentist")) == ["Book", "dentist"]
         assert (await focus("a", "Weed the garden", "Dig the garden", "Mow the garden"))[0] == "garden"
-
-
-async def test_a_common_word_of_a_self_memory_does_not_make_a_turn_about_the_self(connect, plain, store):
-    async with connect(plain) as host:
-        await store(host, "I look after a booking platform for small ferry operators", kind="self")
-        (salient,) = (await host.call(TURN, messages=["I prefer small pull requests"]))["salient"]
-    assert salient["reasons"] == ["new", "about the speaker"]

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 import pytest
 
 from cen_core import ModelError
+from cen_core.domain.claims import Intent
 from cen_core.domain.settings import Role
 from tests.core.scripted import Scripted
 
@@ -33,16 +34,22 @@ async def test_a_later_answer_goes_first_and_is_quoted_and_nothing_is_written(va
     old, new = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
     found = await vault.retrieve(QUESTION)
     assert marks(found) == [(new, None, ()), (old, new, ())]
-    assert f'later, {new} says: "{NEW}"' in found.results[1].reasons
+    assert f'later: "{NEW}" (2026-02-01)' in found.results[1].reasons
     assert [each.superseded_by for each in (await vault.retrieve(since="2025-01-01")).results] == [None, None]
     asked = len(scripted.asked)
     assert marks(await vault.retrieve(QUESTION)) == marks(found)
     assert len(scripted.asked) == asked
 
 
-async def test_the_context_has_the_same_marks(vault):
-    old, new = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
-    assert {each.id: each.superseded_by for each in (await vault.context(QUESTION)).memories} == {old: new, new: None}
+async def test_the_context_leaves_out_what_is_overridden(vault):
+    _, new = await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    assert [each.id for each in (await vault.context(QUESTION)).memories] == [new]
+
+
+async def test_nothing_is_outdated_for_a_question_on_the_past(vault, scripted):
+    scripted.sorts["at first"] = Intent.PAST
+    await say(vault, OLD, "2026-01-01"), await say(vault, NEW, "2026-02-01")
+    assert [each.superseded_by for each in (await vault.retrieve("My budget at first?")).results] == [None, None]
 
 
 async def test_what_was_said_after_the_time_asked_about_overrides_nothing(vault):
@@ -83,12 +90,12 @@ async def test_a_logged_mark_holds_only_for_the_part_that_changed(make_engine):
     both, later = "Ledgerly uses Poetry. Priya leads the team.", "Ledgerly uses uv."
     runner = Scripted().says("leads", both).says(later, "Poetry", replaces=0.99)
     vault = make_engine(runner).vault()
-    old, new = [(await vault.store(text)).id for text in (both, later)]
+    old, new = [(await vault.store(text, time="2026-01-01")).id for text in (both, later)]
     assert (old, new, ()) in marks(await vault.retrieve("What does Ledgerly use?"))
     runner.beside_the_point = ("uv",)
     first, *_ = (await vault.retrieve("Who leads Ledgerly?")).results
     assert (first.id, first.superseded_by) == (old, None)
-    assert f'{new} changes another part of it: "{later}"' in first.reasons
+    assert f'another part of it has changed: "{later}" (2026-01-01)' in first.reasons
 
 
 @pytest.mark.parametrize(("judged", "fate"), [(0.05, "good"), (0.6, "superseded"), (0.95, "withheld")])

@@ -88,7 +88,7 @@ async def test_the_judge_puts_a_turn_below_its_successor_but_does_not_hide_it(ju
     ],
 )
 async def test_what_the_assistant_said_opens_no_conflict(judged, turns, conflicts):
-    vault = judged(SURE - 0.01)
+    vault = judged(0.7)
     await vault.record_turns([{"speaker": speaker, "content": text} for speaker, text in turns])
     assert (await vault.sleep()).judged
     assert (await vault.stats()).open_conflicts == conflicts

@@ -37,3 +37,17 @@ def test_sleep_has_a_dry_run_and_an_undo(cen):
     assert json.loads(cen("sleep", "--json").stdout)["faded"] == 1
     assert "changes 0" in cen("sleep").stdout
     assert "records taken back: 1" in cen("sleep", "--undo").stdout
+
+
+def test_the_brief_is_a_page_whose_lines_have_a_date_and_an_id_and_are_no_markup(cen):
+    assert "Nothing yet" in cen("brief").stdout
+    ids = [
+        json.loads(cen("store", text, "--kind", kind, "--time", "2026-03-01", "--json").stdout)["id"]
+        for kind, text in (("rule", "No <b>tabs</b>"), ("task", "Oil the gate\n# now"))
+    ]
+    lines = [line for line in cen("brief").stdout.splitlines() if line]
+    assert [line.split()[1] for line in lines if line.startswith("#")] == ["What", "Rules", "Open"]
+    assert lines[2::2] == [
+        rf"- No \<b\>tabs\</b\> (2026-03-01, `{ids[0]}`)",
+        f"- Oil the gate # now (2026-03-01, `{ids[1]}`)",
+    ]

@@ -158,3 +158,29 @@ async def test_the_installed_server_shares_the_projects_vault_with_the_hooks(cen
         await client.call_tool("memory_safe_store", {"content": "The billing service uses Postgres 16."})
     context = await asyncio.to_thread(fire, "SessionStart", per_project=True, cwd=str(tmp_path))
     assert "Postgres 16" in context
+
+
+def test_what_the_agent_did_is_one_record_without_any_output_and_comes_back_after_a_compaction(tmp_path):
+    def used(name, **arguments):
+        return "assistant", [{"type": "tool_use", "id": str(arguments), "name": name, "input": arguments}]
+
+    def gave(failed, **arguments):
+        return "user", [{"type": "tool_result", "tool_use_id": str(arguments), "content": "OUTPUT", "is_error": failed}]
+
+    todos = [{"content": "Add the column", "status": "completed"}, {"content": "Fix the yen", "status": "pending"}]
+    path = transcript(
+        tmp_path / "t.jsonl",
+        ("user", "Start on the currencies"),
+        *(used("Read", file_path="app/db.py"), used("Edit", file_path="app/money.py", new_string="INPUT")),
+        *(used("Write", file_path="locked.py"), gave(True, file_path="locked.py")),
+        *(used("Bash", command="pytest -q"), gave(True, command="pytest -q"), used("TodoWrite", todos=todos)),
+        ("assistant", "The yen test still fails."),
+    )
+    for _ in range(2):
+        fire("Stop", transcript_path=path, session_id="s1")
+    context = fire("SessionStart", session_id="s1", source="compact")
+    assert [line.partition("] ")[2] for line in context.splitlines() if line.startswith("- ")] == [
+        "Start on the currencies",
+        "Changed: app/money.py Ran: pytest -q (failed) Done: Add the column To do: Fix the yen",
+        "The yen test still fails.",
+    ]

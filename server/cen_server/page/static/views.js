@@ -5,7 +5,7 @@ import { card, empty, facts, layerName, pager, shares, timings, title, warning }
 import { call, emit, latest, session } from "./session.js";
 import { day, number, t } from "./words.js";
 
-const KINDS = ["fact", "episode", "self", "rule", "prediction", "working"];
+const KINDS = ["fact", "episode", "self", "rule", "task", "prediction", "working"];
 const MOST_RESULTS = 100;
 const NOTHING_YET = "This vault is empty. Let an agent store something, or run cen-memory import.";
 

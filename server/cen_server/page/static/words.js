@@ -65,6 +65,7 @@ const CHINESE = new Map(
     rule: "规则",
     prediction: "预测",
     working: "工作记忆",
+    task: "任务",
     episodic: "情景记忆",
     semantic: "语义记忆",
     store: "存入",
