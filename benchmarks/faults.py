@@ -4,10 +4,10 @@
 
 It prints what each fault did. The status is 1 if a count whose name starts with FAILED is not 0.
 
-Kills hit four processes at a time. They share one vault, except that imports and migrations make their own. Each has
-been through its kind of work at least once, and a kill counts only if it lands inside that work. The models are off, so
-that the time goes into writing, except for `dead-worker` and `ended-server`. `full-disk` has the system limit the size
-of files. On Windows, that one and `ended-server` are left out.
+Kills hit four processes at a time. They share one vault, but imports, maskings and migrations make their own. Each has
+been through its kind of work at least once, and a kill counts only if it lands inside that work. The models are off,
+so that the time goes into writing, except for `dead-worker` and `ended-server`. `full-disk` has the system limit the
+size of files. On Windows, that one and `ended-server` are left out.
 """
 
 import argparse
@@ -64,7 +64,7 @@ async def texts_in(engine: Engine, vault: str = "default") -> set[str]:
     return {view.atom(row).content for row in view.of_kind(*Kind)}
 
 
-async def check(home: Path, kept: list[str], erased: list[str] = ()) -> Counter:
+async def check(home: Path, kept: list[str], erased: list[str] = (), begun: list[str] = ()) -> Counter:
     """Open every vault of a data folder afresh, and count what is wrong with them."""
     found, held = Counter(), set()
     async with engine_in(home) as engine:
@@ -72,7 +72,7 @@ async def check(home: Path, kept: list[str], erased: list[str] = ()) -> Counter:
             held |= await texts_in(engine, vault)
             found["FAILED: audit"] += bool((await engine.vault(vault).audit()).findings)
     files = b"".join(path.read_bytes() for path in vault_path(home, "default").parent.iterdir())
-    found["FAILED: lost"] += len(set(kept) - held)
+    found["FAILED: lost"] += len(set(kept) - held) + len(set(begun) - {text.partition(":")[0] for text in held})
     found["FAILED: erased, yet on disk"] += sum(text.encode() in files for text in erased)
     return found
 
@@ -120,6 +120,30 @@ async def erasing(engine: Engine, folder: Path, text: str) -> None:
     tell("erased", text)
 
 
+async def erasing_a_subject(engine: Engine, folder: Path, text: str) -> None:
+    vault, name = engine.vault(), text.split()[1]
+    await vault.store(text, about="last")
+    await vault.store(labelled := f"Parcel {name[::-1]}", tags=[name])
+    await exposed(vault.forget(subject=name, erase=True))
+    tell("erased", text, labelled)
+
+
+async def taking_back(engine: Engine, folder: Path, text: str) -> None:
+    await engine.vault().record_turns([{"content": text}], session=text[6:])
+    await exposed(engine.vault().record_turns([{"content": "Don't remember that."}], session=text[6:]))
+    tell("erased", text)
+
+
+async def masking(engine: Engine, folder: Path, text: str) -> None:
+    """Until the masking is acknowledged the text must be there in one form or the other."""
+    secret, vault = f"Zq7{text[6:][::-1]}Kd9", text.partition("x")[0]
+    async with Engine(engine.settings.model_copy(update={"mask_secrets": False})) as earlier:
+        await earlier.vault(vault).store(f"{text}: password={secret}")
+    tell("begun", text)
+    await exposed(engine.vault(vault).mask_secrets())
+    tell("erased", secret)
+
+
 async def syncing(engine: Engine, folder: Path, text: str) -> None:
     async with engine_in(folder / "other") as other:
         await other.vault().store(text)
@@ -143,6 +167,9 @@ WORK = {
     "import": importing,
     "sleep": sleeping,
     "erase": erasing,
+    "subject": erasing_a_subject,
+    "off the record": taking_back,
+    "mask": masking,
     "sync": syncing,
     "migration": migrating,
 }
@@ -174,7 +201,7 @@ async def kill_during(folder: Path, work: str, name: str, chance: random.Random)
 
 
 async def kills(folder: Path, chance: random.Random, count: int) -> Counter:
-    found, acknowledged = Counter(), {"kept": [], "erased": [], "upgraded": []}
+    found, acknowledged = Counter(), {"kept": [], "erased": [], "begun": [], "upgraded": []}
     (folder / "shared").mkdir()
     async with engine_in(folder / "home") as engine, engine_in(folder / "other") as other:
         await other.vault().pair(await engine.vault().pair())
@@ -200,7 +227,7 @@ async def kills(folder: Path, chance: random.Random, count: int) -> Counter:
         for device in (other, engine, other):
             await device.vault().sync(folder / "shared")
         found["FAILED: devices differ"] += await texts_in(engine) != await texts_in(other)
-    found.update(await check(folder / "home", acknowledged["kept"], acknowledged["erased"]))
+    found.update(await check(folder / "home", acknowledged["kept"], acknowledged["erased"], acknowledged["begun"]))
     found.update(await check(folder / "other", [], acknowledged["erased"]))
     with later_version():
         found.update(await check(folder / "upgraded", acknowledged["upgraded"]))

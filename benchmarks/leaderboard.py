@@ -57,11 +57,11 @@ async def serving(application):
 
 
 @asynccontextmanager
-async def started(*arguments: str, **env: str):
+async def started(*arguments: str, program: tuple[str, ...] = (sys.executable, "-m", "cen_server"), **env: str):
     """Run the command on a free port, and yield the process, once it listens, and its URL."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = sys.executable, "-m", "cen_server", *arguments, "--port", str(port)
+    command = *program, *arguments, "--port", str(port)
     process = await asyncio.create_subprocess_exec(*command, env=os.environ | env, stdout=PIPE, stderr=STDOUT)
     try:
         line = (await process.stdout.readline()).decode()
@@ -162,7 +162,7 @@ async def written(engine: Engine, user: str) -> int:
 
 
 async def run_load(home: Path, options: argparse.Namespace) -> dict:
-    async with started("serve", "--http", "--aml", CEN_HOME=str(home)) as (process, url):
+    async with started("serve", "--http", "--aml", "--no-token", CEN_HOME=str(home)) as (process, url):
         relaying = asyncio.create_task(_relay(process.stdout))
         figures = await load(url, options.users, options.adds, options.searches, options.messages)
     await relaying
@@ -177,7 +177,7 @@ async def run_recall(home: Path, options: argparse.Namespace) -> dict:
     async with (
         Engine(settings, runner) as engine,
         Tokens(engine) as tokens,
-        serving(app.create(Toolbox(engine), tokens, aml=True)) as url,
+        serving(app.create(Toolbox(engine), tokens, aml=True, anonymous=True)) as url,
         Client(f"{url}/mcp") as client,
         httpx2.AsyncClient(base_url=url, timeout=600) as http,
     ):

@@ -4,12 +4,12 @@ from cen_core.domain.atom import Kind
 from cen_core.domain.clock import to_moment, wall_seconds
 from cen_core.domain.inputs import Content, IdPairs, Keep, Name, Offset, TopK, When, validated
 from cen_core.domain.pacing import paced
-from cen_core.domain.replies import Listing, OpenConflicts, Stored
+from cen_core.domain.replies import Listing, Memory, OpenConflicts, Stored
 from cen_core.opened import Handle
 from cen_core.retrieval.listing import everything
 from cen_core.retrieval.results import listed
 from cen_core.truth.conflicts import open_conflicts, settlements
-from cen_core.writing import corrections, pins
+from cen_core.writing import corrections, pins, remasking
 
 
 class Curating(Handle):
@@ -40,6 +40,11 @@ class Curating(Handle):
         """Mend a memory's wording, which keeps its time, session and place; or say that the fact has `changed` now."""
         async with self._writer() as writer:
             return await corrections.correct(writer, id, content, changed=changed)
+
+    async def mask_secrets(self, *, dry_run: bool = False) -> list[Memory]:
+        """Erase the secrets that an earlier version let in, and return their memories as they are without them."""
+        async with self._writer() as writer:
+            return await remasking.remask(writer, dry_run=dry_run)
 
     @validated
     async def conflicts(self, *, offset: Offset = 0, limit: TopK = 25) -> OpenConflicts:

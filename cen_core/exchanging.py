@@ -63,8 +63,8 @@ class Exchanging(Handle):
             return report
 
     async def undo_import(self, path: AnyPath | None = None, *, dry_run: bool = False) -> int:
-        """Take back every import of a path, or else the last import, and return how many memories that is."""
-        from cen_core.exchange.importing import undo_import
+        """Take back every import of a path, or else this device's last, and return how many memories that is."""
+        from cen_core.exchange.undoing import undo_import
 
         async with self._writer() as writer:
             return await undo_import(writer, _path(path) if path else None, dry_run=dry_run)

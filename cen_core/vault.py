@@ -38,7 +38,7 @@ from cen_core.retrieval.request import Order, Request
 from cen_core.state.filters import Filters
 from cen_core.stats import stats
 from cen_core.truth.verify import verify
-from cen_core.writing import forgetting
+from cen_core.writing import forgetting, subjects
 from cen_core.writing.intake import drafted
 from cen_core.writing.turns import live_session
 
@@ -171,14 +171,29 @@ class Vault(Curating, Exchanging):
 
     @validated
     async def forget(
-        self, ids: NameList, *, erase: bool = False, restore: bool = False, protect: bool = True
+        self,
+        ids: NameList = (),
+        *,
+        subject: Name | None = None,
+        erase: bool = False,
+        restore: bool = False,
+        protect: bool = True,
     ) -> Forgotten:
-        """Retract, `restore` or `erase` memories. With `protect`, no self memory, rule or pin is erased."""
+        """Retract, `restore` or `erase` memories; or list all that names a `subject`, and with `erase` erase it.
+
+        With `protect`, no self memory, rule or pin is erased.
+        """
         if erase and restore:
             raise InputError("`erase` and `restore` exclude each other. Give one of them, or neither to retract.")
-        if not ids:
-            raise InputError("`ids`: is empty. Give the ids of the memories, as at_....")
+        if subject is not None and (ids or restore):
+            raise InputError("`subject`: goes with neither `ids` nor `restore`. Give it alone, and then with `erase`.")
+        if subject is None and not ids:
+            raise InputError("`ids`: is empty. Give the ids of the memories, as at_..., or a `subject`.")
         async with self._writer() as writer:
+            if subject is not None and erase:
+                return await subjects.erase(writer, subject, protect=protect)
+            if subject is not None:
+                return await subjects.preview(await writer.view(), subject)
             if erase:
                 return await forgetting.erase(writer, ids, protect=protect)
             return await (forgetting.restore if restore else forgetting.retract)(writer, ids)

@@ -14,6 +14,7 @@ from cen_core.cognition.psilang.syntax import parse
 from cen_core.domain.options import Options
 from cen_core.exchange import reading
 from cen_core.exchange.sources import Source
+from cen_core.language.passages import chunk_groups
 from cen_core.language.times import find_times
 
 ANY = [" ", "a", "1", "1.", "a-", '"', "[", "\\", "中"]

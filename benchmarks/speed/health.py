@@ -134,7 +134,7 @@ async def measure(
     env = {f"CEN_{name.upper()}": str(getattr(settings, name)) for name in named}
     headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
     async with (
-        started("serve", "--http", "--aml", **env) as (_, url),
+        started("serve", "--http", "--aml", "--no-token", **env) as (_, url),
         httpx2.AsyncClient(base_url=url, headers=headers, timeout=None, trust_env=False) as client,
     ):
         for call in calls(size, fact.latest, *turns):

@@ -118,6 +118,15 @@ class Tombstone(Recorded):
     mentions: tuple[str, ...]
     passed_on: bool = False
     """It only carries out another tombstone, so its clock is not when the text was erased."""
+    texts: tuple[str, ...] = ()
+    """Digests of their texts, under a key of the eraser's device. By them it knows another device's saying."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Holding(Recorded):
+    """The import that is its batch has these mentions too, which an earlier import had brought."""
+
+    mentions: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -135,7 +144,7 @@ class Undo(Recorded):
     of: str
 
 
-Record = Mention | Judgement | Review | Link | Retraction | Pin | Reflection | Tombstone | Strength | Undo
+Record = Mention | Judgement | Review | Link | Retraction | Pin | Reflection | Tombstone | Holding | Strength | Undo
 
 # The relations of links that the engine itself makes and reads. A caller's link may have any other.
 CAUSES = "causes"
@@ -156,6 +165,7 @@ _TYPES: dict[str, type[Record]] = {
     "pin": Pin,
     "reflection": Reflection,
     "tombstone": Tombstone,
+    "holding": Holding,
     "strength": Strength,
     "undo": Undo,
 }
@@ -177,7 +187,8 @@ _READERS: dict[type[Record], dict[str, Any]] = {
         "closes": State,
     },
     Reflection: {"against": tuple},
-    Tombstone: {"mentions": tuple},
+    Tombstone: {"mentions": tuple, "texts": tuple},
+    Holding: {"mentions": tuple},
 }
 
 

@@ -116,7 +116,18 @@ class Verified:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Naming(Memory):
+    """A memory that names a subject."""
+
+    fields: tuple[str, ...]
+    """Where: its `content`, or a label."""
+    standing: Literal["outdated", "retracted", "undone"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Forgotten:
+    found: list[Naming] = field(default_factory=list)
+    """What an erasure of the subject would take."""
     retracted: list[str] = field(default_factory=list)
     restored: list[str] = field(default_factory=list)
     erased: list[str] = field(default_factory=list)

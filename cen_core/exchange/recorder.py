@@ -8,12 +8,13 @@ from typing import TypeVar
 from cen_core.domain.atom import Atom, Mention, Origin, person
 from cen_core.domain.inputs import MAX_NAME
 from cen_core.domain.pacing import paced
-from cen_core.domain.records import Link, Record, Tombstone, renamed
+from cen_core.domain.records import Holding, Link, Record, Tombstone, renamed
 from cen_core.domain.reports import Imported, Skipped
 from cen_core.domain.text import plain
 from cen_core.exchange.dates import OffsetTime
 from cen_core.exchange.formats.own import fingerprint
 from cen_core.exchange.found import Found, Notice, Saying, Skip, Tie
+from cen_core.writing.intake import forbidden, masked_label
 from cen_core.writing.transaction import Transaction
 from cen_core.writing.turns import ERASED
 from cen_core.writing.writer import Writer
@@ -48,6 +49,7 @@ class Recorder:
         """The fingerprint of each record other than a mention, once a record of our own export has come."""
         self._changed: dict[str, str] = {}
         """The atoms of our own export that a mask or a speaker's new name made into others."""
+        self._shared: list[str] = []
         self.speakers_seen: set[str] = set()
 
     async def record(self, found: Iterable[Found], file: str = "", stepped: Callable[[], None] = lambda: None) -> None:
@@ -76,6 +78,9 @@ class Recorder:
                 }
             async for each in paced(step):
                 await self._take(writes, each)
+            if self._shared:
+                writes.add(Holding(mentions=tuple(self._shared)))
+                self._shared.clear()
         if not self._report.dry_run:
             self._unwritten.clear()
             self._links.clear()
@@ -96,6 +101,8 @@ class Recorder:
                     now := await self._say(writes, replace(_in_the_past(found), atom=atom), restored=True)
                 ) and now != found.atom.id:
                     self._changed[found.atom.id] = now
+            case Link():
+                self._restore(writes, renamed(replace(found, relation=self._label(found.relation)), self._changed))
             case _:
                 self._restore(writes, renamed(found, self._changed))
 
@@ -127,13 +134,15 @@ class Recorder:
         self._unwritten[draft.id] = heard.atom
         self._report.added += len(heard.mentions)
         self._report.known += not heard.mentions
+        if self._batch and (known := writes.view.mention(draft.id)) and self._is_anothers(known):
+            self._shared.append(known.id)
         self._report.masked += bool(heard.admission.masked)
         return heard.atom
 
     def _tie(self, writes: Transaction, tie: Tie) -> None:
         source, target = self._atom_of(writes, tie.source.id), self._atom_of(writes, tie.target.id)
         if source and target and source != target:
-            edge = source, target, plain(tie.relation)[:MAX_NAME]
+            edge = source, target, self._label(plain(tie.relation))
             if edge not in self._links and writes.view.graph.edge(*edge) is None:
                 self._links.add(edge)
                 self._report.relations += 1
@@ -151,6 +160,17 @@ class Recorder:
     def _atom_of(self, writes: Transaction, mention_id: str) -> str | None:
         row = writes.view.atom_of(mention_id)
         return self._unwritten.get(mention_id) if row is None else writes.view.id(row)
+
+    def _is_anothers(self, known: Mention) -> bool:
+        """Return whether a mention came with the import of another path."""
+        path = (self._batch or "").rpartition("-")[0]
+        return known.origin is Origin.IMPORT and known.batch is not None and not known.batch.startswith(path)
+
+    def _label(self, relation: str) -> str:
+        settings = self._writer.settings
+        if forbidden(relation, settings):
+            return "related to"
+        return (masked_label(relation) if settings.mask_secrets else relation)[:MAX_NAME]
 
     def _renamed(self, speaker: str | None) -> str | None:
         if speaker is None:

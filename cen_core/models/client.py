@@ -1,25 +1,31 @@
-"""The way to the shared worker: it connects, starts the worker if there is none, and starts it again after a crash."""
+"""The way to the shared worker: it connects, and starts a worker if there is none, or if that one dies or hangs."""
 
 import itertools
 import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from multiprocessing import AuthenticationError
-from multiprocessing.connection import Client, Connection
+from multiprocessing.connection import Client, Connection, answer_challenge, deliver_challenge
 
 import numpy as np
 
 from cen_core.domain.errors import ModelError
 from cen_core.domain.settings import Settings
 from cen_core.models.jobs import Answer, Job, pack, unpack
-from cen_core.models.rendezvous import Rendezvous
+from cen_core.models.rendezvous import Address, Rendezvous
 
 _START_SECONDS = 60
+SILENT_SECONDS = 15
+"""A worker that gives no sign of life for so long is ended, and another is started."""
 _ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     # Its threads would spin against those of the models.
@@ -31,8 +37,8 @@ _ENVIRONMENT = {
 class _Line:
     """One connection, with the jobs that are under way on it."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, on_silence: Callable[[], None]) -> None:
+        self._connection, self._on_silence = connection, on_silence
         self._waiting: dict[int, Future[Answer]] = {}
         self._numbers = itertools.count()
         self._lock = threading.Lock()
@@ -59,7 +65,9 @@ class _Line:
     def _receive(self) -> None:
         try:
             while True:
-                head, body = unpack(self._connection.recv_bytes())
+                if not (message := self._next_message()):
+                    continue
+                head, body = unpack(message)
                 with self._lock:
                     answer = self._waiting.pop(head["number"], Future())
                 if "error" in head:
@@ -68,6 +76,16 @@ class _Line:
                     answer.set_result(Answer(head["identity"], np.frombuffer(body, np.float32).reshape(head["shape"])))
         except (EOFError, OSError) as error:
             self._fail(error)
+
+    def _next_message(self) -> bytes:
+        """A worker that has a job sends an empty message twice a second. Turns are counted, since a laptop sleeps."""
+        silent = 0
+        while not self._connection.poll(1):
+            silent = silent + 1 if self._waiting else 0
+            if silent >= SILENT_SECONDS:
+                self._on_silence()
+                raise TimeoutError
+        return self._connection.recv_bytes()
 
     def _fail(self, cause: Exception) -> None:
         with self._lock:
@@ -107,21 +125,21 @@ class WorkerClient:
                 continue
             try:
                 if not (line and line.alive):
-                    line = _Line(self._connect())
+                    line = self._connect()
                 line.send(job, answer)
             except (ModelError, OSError) as error:
                 answer.set_exception(ModelError(f"the models cannot be reached: {error}"))
         if line:
             line.hang_up()
 
-    def _connect(self) -> Connection:
+    def _connect(self) -> _Line:
         deadline = time.monotonic() + _START_SECONDS
         worker = None
         cause = "none is running"
         while not self._closed and time.monotonic() < deadline:
             if address := self._rendezvous.read():
                 try:
-                    return Client(address.path, authkey=address.key.encode())
+                    return self._greet(address)
                 except (OSError, EOFError, AuthenticationError) as error:
                     cause = f"it does not answer ({type(error).__name__})"
             if not self._start:
@@ -133,6 +151,23 @@ class WorkerClient:
                 raise ModelError(f"the worker ended with status {worker.returncode}; see {self._rendezvous.log}")
             time.sleep(0.05)
         raise ModelError(f"no worker: {cause}")
+
+    def _greet(self, address: Address) -> _Line:
+        """As `Client` with a key, which would wait for a stopped worker for ever."""
+        connection, end = Client(address.path), partial(self._end, address)
+        if not connection.poll(SILENT_SECONDS):
+            end()
+            connection.close()
+            raise TimeoutError
+        answer_challenge(connection, address.key.encode())
+        deliver_challenge(connection, address.key.encode())
+        return _Line(connection, end)
+
+    def _end(self, address: Address) -> None:
+        """Its socket is still open, so that process id is still the worker's."""
+        with suppress(ProcessLookupError):  # Another client has ended it.
+            if self._start:
+                os.kill(address.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
     def _spawn(self) -> subprocess.Popen[bytes]:
         self._rendezvous.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

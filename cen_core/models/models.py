@@ -3,15 +3,16 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from concurrent.futures import Future
 
 from cen_core.domain.errors import ModelError
 from cen_core.domain.settings import Role, Settings
-from cen_core.models.jobs import Job, Matrix, Pair, Runner
+from cen_core.models.jobs import Answer, Job, Matrix, Pair, Runner
 from cen_core.models.judging import Odds
 from cen_core.models.space import PROBES, Space
 
 RETRY_SECONDS = 3.0
-_ANSWER_SECONDS = 120
+_LEAST_SECONDS, _ANSWER_SECONDS = 2, 120
 
 
 class Models:
@@ -22,6 +23,7 @@ class Models:
         self._runner = runner
         self._loading: dict[Role, asyncio.Task[None]] = {}
         self._retry_at: dict[Role, float] = {}
+        self._overdue: Future[Answer] | None = None
         self.loaded: dict[Role, str] = {}
         """The identity of each model that is up."""
         self.failures: dict[Role, str] = {}
@@ -52,6 +54,8 @@ class Models:
         """Return the model's identity, after waiting `model_wait` seconds for it or, if `patient`, until it is up."""
         if not self.is_on(role):
             raise ModelError(f"the {role} is switched off")
+        if not patient and self._overdue and not self._overdue.done():
+            raise ModelError("the model worker is not answering")
         self.start(role)
         if loading := self._loading.get(role):
             # One that has failed before is tried again without holding anyone up.
@@ -81,22 +85,35 @@ class Models:
     async def run(self, role: Role, pairs: Sequence[Pair], *, background: bool = False) -> Matrix:
         """Return a row for each pair; `Job` says what the pairs of each role are."""
         identity = await self.require(role, patient=background)
-        job = asyncio.wrap_future(self._runner.submit(Job(role, pairs, background)))
+        job = self._runner.submit(Job(role, pairs, background))
         try:
-            async with asyncio.timeout(None if background else _ANSWER_SECONDS):
-                answer = await job
+            answer = await (asyncio.wrap_future(job) if background else self._in_time(role, job))
             if answer.identity != identity:
                 raise ModelError(f"the files of the {role} have changed; it is being loaded again")
-        except (ModelError, TimeoutError) as error:
+        except TimeoutError:
+            raise ModelError(f"the {role} took too long") from None
+        except ModelError as error:
             self.loaded.pop(role, None)
-            self.failures[role] = str(error) or f"the {role} did not answer in {_ANSWER_SECONDS} seconds"
-            raise ModelError(self.failures[role]) from error
+            self.failures[role] = str(error)
+            raise
         self.failures.pop(role, None)
         return answer.rows
 
     def close(self) -> None:
         for loading in self._loading.values():
             loading.cancel()
+
+    async def _in_time(self, role: Role, job: Future[Answer]) -> Answer:
+        """Once a query's own small job is late, no caller waits for a model until that is answered or has failed."""
+        is_small = role in (Role.EMBEDDER, Role.TAGGER)
+        waited = asyncio.wrap_future(job)
+        waited.add_done_callback(lambda done: done.cancelled() or done.exception())
+        try:
+            async with asyncio.timeout(max(self._settings.model_wait, _LEAST_SECONDS) if is_small else _ANSWER_SECONDS):
+                return await (asyncio.shield(waited) if is_small else waited)
+        except TimeoutError:
+            self._overdue = job if is_small else self._overdue
+            raise
 
     async def _load(self, role: Role) -> None:
         try:

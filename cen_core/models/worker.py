@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from multiprocessing import AuthenticationError
@@ -22,6 +23,7 @@ from cen_core.models.rendezvous import Address, Rendezvous
 
 # How long it stays without a client: time for the first to connect, and for a restarting host to come back.
 LINGER_SECONDS = 2.0
+BEAT_SECONDS = 0.5
 
 
 class Worker:
@@ -32,9 +34,12 @@ class Worker:
         self._clients: list[threading.Thread] = []
 
     def serve(self, listener: Listener) -> None:
+        """Return also if the socket is deleted, as cleaners of /tmp do. A client then starts another worker."""
         threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
         last_seen = time.monotonic()
-        while time.monotonic() - last_seen < LINGER_SECONDS:
+        while time.monotonic() - last_seen < LINGER_SECONDS and (
+            sys.platform == "win32" or Path(str(listener.address)).exists()
+        ):
             time.sleep(0.1)
             if self._clients:
                 last_seen = time.monotonic()
@@ -68,10 +73,15 @@ class Worker:
             except OSError as error:
                 print(f"a client left before its answer: {error!r}", file=sys.stderr)
 
+        def beat() -> None:
+            if waiting:
+                with sending:
+                    connection.send_bytes(b"")
+
         sending = threading.Lock()
         try:
             # An empty message is a goodbye; a client that was killed ends the stream.
-            while message := connection.recv_bytes():
+            while message := _next_message(connection, beat):
                 head, _ = unpack(message)
                 pairs = [(first, second) for first, second in head["pairs"]]
                 answer = self._host.submit(Job(Role(head["role"]), pairs, head["background"]))
@@ -87,6 +97,13 @@ class Worker:
             self._clients.remove(threading.current_thread())
 
 
+def _next_message(connection: Connection, beat: Callable[[], None]) -> bytes:
+    """Wait for it, and meanwhile show a client who waits for an answer that the worker is alive."""
+    while not connection.poll(BEAT_SECONDS):
+        beat()
+    return connection.recv_bytes()
+
+
 def main() -> None:
     """Serve for the home and models in the first argument, unless another worker already does."""
     settings = Settings(**json.loads(sys.argv[1]))
@@ -98,7 +115,7 @@ def main() -> None:
     rendezvous.log.write_bytes(b"")
     key = secrets.token_hex(32)
     # A socket's path may have about 100 characters, so it cannot be in `home`. The folder is the owner's alone.
-    with tempfile.TemporaryDirectory(prefix="cen-") as folder:
+    with tempfile.TemporaryDirectory(prefix="cen-", ignore_cleanup_errors=True) as folder:
         path = rf"\\.\pipe\cen-{secrets.token_hex(16)}" if sys.platform == "win32" else str(Path(folder) / "models")
         listener = Listener(path, backlog=64, authkey=key.encode())
         rendezvous.publish(Address(path, key, os.getpid()))

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
 from cen_core.domain.replies import Retrieved
+from cen_core.state.hush import Hush
 
 
 @dataclass(slots=True)
@@ -19,6 +20,7 @@ class Activity:
     failures: dict[str, str] = field(default_factory=dict)
     """The cause, for each kind of background work that last failed."""
     snapshot: str = "none"
+    hush: Hush = field(default_factory=Hush)
 
     def served(self, found: Retrieved) -> None:
         for layer, milliseconds in found.timings.items():

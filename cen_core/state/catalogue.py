@@ -35,6 +35,21 @@ class Catalogue:
     def at(self, positions: Collection[int]) -> list[Logged]:
         return self._logged(np.flatnonzero(np.isin(self._mentions.position.values, list(positions))))
 
+    def with_ids(self, mentions: Collection[str]) -> list[Logged]:
+        rows = [row for row in map(self._mentions.ids.find, mentions) if row is not None]
+        copies = (self._mentions.fate.values == Fate.COPY) & np.isin(self._mentions.sibling.values, rows)
+        return self._logged(np.union1d(np.flatnonzero(copies), rows).astype(int))
+
+    def every(self) -> Iterator[Logged]:
+        """Yield each mention whose text the log holds, whether or not it counts."""
+        for row in range(len(self._mentions)):
+            if self._mentions.fate.values.item(row) != Fate.GONE:
+                yield Logged(self._mentions.position.values.item(row), self._ledger.mention(row))
+
+    def of_type(self, name: str) -> Iterator[tuple[int, Record]]:
+        """Yield the records other than mentions that are stored under a type's name, each after its position."""
+        return self._ledger.marks.naming(f'type":"{name}')
+
     def buried(self) -> list[Logged]:
         """Return the mentions that a tombstone names, and whose text the log still holds."""
         named = [row for row in map(self._mentions.ids.find, self.tombstones) if row is not None]

@@ -171,6 +171,11 @@ class History:
         mentions = np.isin(self._mentions.batch.values, numbers) & self._counting()
         return int(mentions.sum()), int((np.isin(marks.batch.values, numbers) & marks.counted()).sum())
 
+    def start_of(self, batch: str) -> int:
+        """Return the position of a batch's first record."""
+        number, tables = self._ledger.batches.numbers[batch], (self._mentions, self._ledger.marks)
+        return int(np.concatenate([each.position[each.batch.values == number] for each in tables]).min())
+
     def is_undone(self, name: str) -> bool:
         """Return whether an undo names this batch or mention, which then never counts again."""
         return self._ledger.undone.find(name) is not None

@@ -1,6 +1,7 @@
 """This process's copy of one vault. It follows the log, and keeps the snapshot."""
 
 import asyncio
+import logging
 import math
 import time
 from collections import Counter
@@ -18,11 +19,13 @@ from cen_core.state.activity import Activity
 from cen_core.state.state import State
 from cen_core.state.view import View
 from cen_core.storage.backend import Backend
-from cen_core.storage.database import VaultGoneError
+from cen_core.storage.database import RolledBackError, VaultGoneError
 from cen_core.storage.log import Log
 from cen_core.storage.seam import SNAPSHOT, Epoch, Seam
 
 _TRIES = 3
+
+logger = logging.getLogger(__name__)
 
 
 class Replica:
@@ -141,7 +144,15 @@ class Replica:
             await self._start(seam)
         while more:
             state = self.state
-            records, epoch, more = await seam.read(state.position)
+            try:
+                records, epoch, more = await seam.read(state.position, state.digest)
+            except RolledBackError:
+                if seam.log.vault.id == state.epoch.vault:
+                    logger.warning(
+                        "%s has been put back to an earlier state. The vault is read afresh.", seam.log.database.place
+                    )
+                await self._start(seam)
+                continue
             if epoch.vault != state.epoch.vault or epoch.erasures < state.epoch.erasures:
                 self.state, more = State(self._backend.settings.timezone), bool(epoch.vault)
                 if more:
@@ -152,8 +163,9 @@ class Replica:
                 self.erasure_seen = time.monotonic()
                 self.activity.retrieved = self._still_held()
             state.epoch = epoch
-            async for position, _, record in paced(records):
+            async for position, digest, record in paced(records):
                 state.apply(position, record)
+                state.digest = digest
             succession.refresh(state.ledger)
             if records:
                 self.record_seen = time.monotonic()

@@ -74,7 +74,7 @@ async def load(seam: Seam, state: State) -> bool:
         digest = await seam.log.digest_at(header["position"])
         if not digest or digest.hex() != header["digest"] or header["erasures"] > (await seam.log.row()).erasures:
             raise RejectedError("it does not match the log")
-        state.position, state.highest_clock = header["position"], header["highest_clock"]
+        state.position, state.digest, state.highest_clock = header["position"], digest, header["highest_clock"]
         state.epoch = state.epoch._replace(erasures=header["erasures"])
         if header["space"]:
             identity, centre, floor = header["space"]

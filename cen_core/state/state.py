@@ -23,6 +23,8 @@ class State:
         self.index = Index(self.ledger)
         self.epoch = epoch or Epoch()
         self.position = 0
+        self.digest = b""
+        """That of the record at `position`."""
         self.highest_clock = 0
         self.unsaved = 0
         """How many records, vectors and removed rows a snapshot lacks."""

@@ -21,6 +21,10 @@ class VaultGoneError(StorageError):
         super().__init__("The vault was deleted or replaced meanwhile. Nothing was written; try again.")
 
 
+class RolledBackError(StorageError):
+    """The log no longer holds a record that was read from it: the database was put back to an earlier state."""
+
+
 class Session(Protocol):
     async def run(self, sql: str, *values: object) -> list[Any]:
         """Run one statement and return its rows."""

@@ -69,6 +69,8 @@ class Page:
 
     entries: Sequence[Entry]
     erasures: int
+    before: bytes
+    """The digest of the record that they follow. It differs, or is empty, if the database has been rolled back."""
 
 
 def slot_of(name: str) -> bytes:
@@ -119,25 +121,27 @@ class Log:
                 seen is not None and await session.run(_NEWER, self._id, seen)
             ):
                 return False
-            await self._write(session, vault, bodies)
+            await self.write(session, vault, bodies)
         return True
 
     async def read(self, after: int, limit: int) -> Page:
         """Return up to `limit` entries past position `after`, leaving out the erased ones and no other."""
         # One statement, so that the count of erasures and the entries come from the same moment.
-        sql = """SELECT page.*, erasures, cen_vaults.position FROM cen_vaults LEFT JOIN (
+        sql = """SELECT page.*, erasures, cen_vaults.position,
+                     (SELECT digest FROM cen_records WHERE vault = ? AND position = ?)
+                 FROM cen_vaults LEFT JOIN (
                      SELECT position, clock, digest, payload FROM cen_records
                      WHERE vault = ? AND position > ? AND payload IS NOT NULL ORDER BY position LIMIT ?
                  ) AS page ON true WHERE id = ? ORDER BY page.position"""
         async with self.database.reading() as session:
-            if rows := await session.run(sql, self._id, after, limit, self._id):
-                entries, (erasures, end) = [Entry(*row[:4]) for row in rows if row[0] is not None], rows[0][4:]
+            if rows := await session.run(sql, self._id, after, self._id, after, limit, self._id):
+                entries, (erasures, end, before) = [Entry(*row[:4]) for row in rows if row[0] is not None], rows[0][4:]
                 if entries:  # A newer version may have written them.
                     await self.database.stored_format(session)
                 last = entries[-1].position if len(entries) == limit else end
                 skipped = last - after - len(entries)
                 if skipped <= 0 or skipped <= (await session.run(_BARE, self._id, after, last))[0][0]:
-                    return Page(entries, erasures)
+                    return Page(entries, erasures, before or b"")
             await self.current(session)  # Raises if the vault is gone, and not damaged.
         raise StorageError(
             f"The vault in {self.database.place} is damaged: records are missing. It was left as it is."
@@ -162,7 +166,7 @@ class Log:
             ranges = [(self._id, *_key_range(prefix)) for prefix in prefixes]
             await session.run_many("DELETE FROM cen_derived WHERE vault = ? AND key BETWEEN ? AND ?", ranges)
             receipts = receipt_bodies(sorted(digests - await self.erased(session)))
-            await self._write(session, vault, [*receipts, *bodies])
+            await self.write(session, vault, [*receipts, *bodies])
             await session.run("UPDATE cen_vaults SET erasures = erasures + 1 WHERE id = ?", self._id)
 
     async def removed(self, after: int, last: int) -> list[int]:
@@ -187,6 +191,16 @@ class Log:
         sql = "SELECT digest FROM cen_records WHERE vault = ? AND position = ?"
         async with self.database.reading() as session:
             return next((row[0] for row in await session.run(sql, self._id, position)), None)
+
+    async def wrote(self, position: int) -> bool:
+        """Return whether the record at a position is signed with this device's present identity."""
+        sql = "SELECT 1 FROM cen_records WHERE vault = ? AND position = ? AND writer = ?"
+        async with self.database.reading() as session:
+            return bool(await session.run(sql, self._id, position, self.signer(await self.current(session)).id))
+
+    def fingerprint(self, text: str) -> str:
+        """Return a digest that confirms no guess at the text without this device's secret, which no vault holds."""
+        return derive(self._device.secret, b"erased" + text.encode())[:12].hex()
 
     async def unerased(self) -> list[int]:
         """Return the positions that a receipt from another device names, and that still have their payload."""
@@ -314,13 +328,14 @@ class Log:
             head = await self._head(session, self.signer(vault))
             vault = vault._replace(seed=new_key())
             await session.run("UPDATE cen_vaults SET seed = ? WHERE id = ?", vault.seed, self._id)
-            await self._write(session, vault, [receipt_body(b"")], head.hash)
+            await self.write(session, vault, [receipt_body(b"")], head.hash)
 
     async def _keys(self, session: Session, prefix: bytes) -> set[bytes]:
         sql = "SELECT key FROM cen_derived WHERE vault = ? AND key BETWEEN ? AND ?"
         return {key for (key,) in await session.run(sql, self._id, *_key_range(prefix))}
 
-    async def _write(self, session: Session, vault: VaultRow, bodies: Sequence[Body], origin: bytes = b"") -> None:
+    async def write(self, session: Session, vault: VaultRow, bodies: Sequence[Body], origin: bytes = b"") -> None:
+        """Sign the bodies and put them at the end of the log, within `locked`."""
         if bodies:
             writer = self.signer(vault)
             head = await self._head(session, writer)

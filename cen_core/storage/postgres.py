@@ -2,12 +2,14 @@
 
 import asyncio
 import itertools
+import logging
 import re
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import lru_cache
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import asyncpg
 
@@ -31,6 +33,14 @@ _WRITE = (
     f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{BUSY_SECONDS}s';"
     f" SET LOCAL idle_in_transaction_session_timeout = '{2 * BUSY_SECONDS}s'"
 )
+_REWRITE = "BEGIN; SET LOCAL lock_timeout = '2s'"
+_SMALL_TABLES, _LARGEST_REWRITE = 16 << 20, 1 << 30
+# libpq's options that the driver would take for settings of the server's, which refuses them.
+_OF_LIBPQ = (
+    r"connect_timeout|channel_binding|keepalives\w*|tcp_user_timeout|gssencmode|load_balance_hosts|sslsni|pgbouncer"
+)
+
+logger = logging.getLogger(__name__)
 
 
 class Postgres:
@@ -42,7 +52,7 @@ class Postgres:
         if (parts := _URL.fullmatch(url)) is None:  # The driver's own message can quote a part of the password.
             raise InputError(_WRONG_URL)
         self.place = f"PostgreSQL at {parts['place']}"
-        self._url = url
+        self._url, self._timeout = _for_the_driver(url)
         self._pool: Any = None
         self._ready = False
         self._lock = asyncio.Lock()
@@ -54,7 +64,8 @@ class Postgres:
                     self._url,
                     min_size=0,
                     max_size=_CONNECTIONS,
-                    timeout=_RESTART_SECONDS,
+                    timeout=self._timeout,
+                    statement_cache_size=0,  # Behind PgBouncer, the next transaction may get another connection.
                     command_timeout=10 * BUSY_SECONDS,
                     reset=_keep_as_is,
                 )
@@ -75,11 +86,28 @@ class Postgres:
     def reading(self, *, snapshot: bool = False) -> AbstractAsyncContextManager[Session]:
         return self._session(_SNAPSHOT if snapshot else None)
 
-    def writing(self, *, scrub: bool = False) -> AbstractAsyncContextManager[Session]:
-        return self._session(_WRITE)
+    @asynccontextmanager
+    async def writing(self, *, scrub: bool = False) -> AsyncIterator[Session]:
+        async with self._session(_WRITE) as session:
+            yield session
+        if scrub:
+            await self.clear_traces(thorough=True)
 
     async def clear_traces(self, *, thorough: bool) -> bool:
-        # Dead rows and the write-ahead log are the database server's to clear; no client can.
+        """Write the tables anew, which locks all vaults out meanwhile. A large one only has its dead rows freed."""
+        async with self.reading() as session:
+            [(size,)] = await session.run("SELECT pg_table_size('cen_records') + pg_table_size('cen_derived')")
+        if not thorough and size > _SMALL_TABLES:
+            return False
+        for table in ("cen_records", "cen_derived"):
+            try:
+                async with self._session(_REWRITE if size <= _LARGEST_REWRITE else None) as session:
+                    await session.run(
+                        f"CLUSTER {table} USING {table}_pkey" if size <= _LARGEST_REWRITE else f"VACUUM {table}"
+                    )
+            except StorageError as error:
+                logger.warning("What was removed is no longer served, but may stay in dead rows. %s", error)
+                return False
         return True
 
     async def release(self) -> None:
@@ -147,6 +175,19 @@ class _Connection:
 
     async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         await self._connection.executemany(_numbered(sql), rows)
+
+
+def _for_the_driver(url: str) -> tuple[str, float]:
+    """Return a URL that libpq would take as the driver takes it, and the seconds that connecting may take."""
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    if options.get("channel_binding") == "require" and options.get("sslmode") not in ("verify-ca", "verify-full"):
+        logger.warning("The driver has no channel binding. For the same protection, give sslmode=verify-full.")
+    seconds = options.get("connect_timeout", "")
+    kept = {name: value for name, value in options.items() if not re.fullmatch(_OF_LIBPQ, name)}
+    if "," in address.rpartition("@")[2]:  # Of several hosts, the first may be a standby.
+        kept.setdefault("target_session_attrs", "read-write")
+    return f"{address}?{urlencode(kept)}", (seconds.isdecimal() and int(seconds)) or _RESTART_SECONDS
 
 
 async def _keep_as_is(_connection: object) -> None:

@@ -12,7 +12,7 @@ from cen_core.domain.pacing import paced
 from cen_core.domain.records import Record, decode, encode
 from cen_core.storage.chain import SALT_SIZE, Body, payload_body
 from cen_core.storage.cipher import Cipher, derive
-from cen_core.storage.database import VaultGoneError
+from cen_core.storage.database import RolledBackError, VaultGoneError
 from cen_core.storage.log import Entry, Log
 
 _PAGE = 2000
@@ -67,8 +67,11 @@ class Seam:
             except VaultGoneError:
                 await self._follow(log, create=True)
 
-    async def read(self, after: int) -> tuple[list[Read], Epoch, bool]:
-        """Return some records past position `after`, the epoch that they are of, and whether more follow."""
+    async def read(self, after: int, digest: bytes | None = None) -> tuple[list[Read], Epoch, bool]:
+        """Return some records past position `after`, the epoch that they are of, and whether more follow.
+
+        Raise RolledBackError if the record at that position no longer has the `digest` that the reader saw.
+        """
         while True:
             log, cipher = self.log, self.cipher
             try:
@@ -77,6 +80,8 @@ class Seam:
                 if not await self._follow(log, create=False):
                     return [], Epoch(), False
             else:
+                if digest and page.before != digest:
+                    raise RolledBackError
                 found = [
                     Read(each.position, each.digest, _decode(each, log, cipher)) async for each in paced(page.entries)
                 ]

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from cen_core.domain.errors import StorageError
 from cen_core.storage.database import BUSY_SECONDS, Session, VaultGoneError
 from cen_core.storage.log import slot_of
 from cen_core.storage.migrations import check_format, latest_format, migrate
+from cen_core.storage.turnstile import Turnstile
 
 # A commit outlasts a loss of power only with EXTRA under a rollback journal, and only with `fullfsync` on macOS.
 _PRAGMAS = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON"
@@ -53,6 +54,7 @@ class SqliteFile:
         self._path = path
         self._journal = "WAL" if wal else "DELETE"
         self._lock = asyncio.Lock()
+        self._turnstile = Turnstile(path, wal=wal)
         self._opened: os.stat_result | None = None
         self._released = False
         self._watcher: sqlite3.Connection | None = None
@@ -190,6 +192,7 @@ class SqliteFile:
                 async with self._transaction("BEGIN EXCLUSIVE"):
                     if await self.run(emptied) and await self.run("PRAGMA journal_mode") == [("delete",)]:
                         self._path.unlink()
+                        self._turnstile.remove()
 
     async def _scrub(self) -> None:
         [(due,)] = await self.run("SELECT due FROM cen_scrubs")
@@ -200,10 +203,10 @@ class SqliteFile:
         """Empty the journal, which holds earlier states of pages, after rewriting the file if asked to."""
         try:
             if rewrite:
-                await db.execute_fetchall("VACUUM")
+                await self._run_alone(db, "VACUUM")
             deadline = time.monotonic() + BUSY_SECONDS
             # A checkpoint gives up at once while another process runs one.
-            while next(iter(await db.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")))[0]:
+            while (await self._run_alone(db, "PRAGMA wal_checkpoint(TRUNCATE)"))[0][0]:
                 if time.monotonic() > deadline:
                     raise sqlite3.OperationalError("another program is reading it")
                 await asyncio.sleep(0.05)
@@ -212,6 +215,10 @@ class SqliteFile:
                 f"What was removed is no longer served, but {self._path} could not be rewritten ({error}), so it may"
                 " still hold traces. That is tried again when the vault is next opened."
             ) from error
+
+    async def _run_alone(self, db: aiosqlite.Connection, sql: str) -> list[Any]:
+        async with self._turnstile.passed():
+            return list(await db.execute_fetchall(sql))
 
     async def _work_on_copy(self) -> None:
         copy = await aiosqlite.connect("", isolation_level=None)  # It has no name, so not even a crash leaves it.
@@ -261,14 +268,17 @@ class SqliteFile:
                 raise StorageError(
                     f"{self._path} is damaged ({error}) and was left as it is. Move it away and restore a backup."
                 ) from error
+            if isinstance(error, PermissionError):
+                code = sqlite3.SQLITE_READONLY
             raise StorageError(f"Cannot use {self._path}: {error}.{_LIKELY_CAUSES.get(code, '')}") from error
 
     @asynccontextmanager
     async def _transaction(self, begin: str) -> AsyncIterator[None]:
-        try:
-            await self.run(begin)
-            yield
-            await self._db.commit()
-        except BaseException:
-            await self._db.rollback()
-            raise
+        async with nullcontext() if begin == "BEGIN" else self._turnstile.passed():
+            try:
+                await self.run(begin)
+                yield
+                await self._db.commit()
+            except BaseException:
+                await self._db.rollback()
+                raise

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cen_core.domain.errors import InputError, StorageError
+from cen_core.domain.records import encode
 from cen_core.storage.audit import Fault, audit
 from cen_core.storage.backend import Backend, name_of, vaults_in
+from cen_core.storage.chain import payload_body, receipt_bodies
 from cen_core.storage.cipher import Cipher, Plain, new_key
 from cen_core.storage.database import NoVaultError, Session, VaultGoneError
 from cen_core.storage.files import flush_folder
+from cen_core.storage.hindsight import Hindsight, hindsight
 from cen_core.storage.log import NAME, PAIRING, Log, VaultRow, add_rows, add_vault, find_vault, new_id, slot_of
 from cen_core.storage.seam import SNAPSHOT, SUBJECT_SIZE, Seam
 from cen_core.storage.sqlite import SqliteFile
@@ -27,6 +30,11 @@ class Restored(NamedTuple):
     records: int
     accepted: list[str]
     """The backup's writers that this device did not know."""
+    erased: int = 0
+    """How many of its records were erased after it was made, and stay so."""
+    dropped: str = ""
+    """The later writes that went with the vault that it replaced, in words."""
+    notes: tuple[str, ...] = ()
 
 
 async def delete(backend: Backend, name: str) -> None:
@@ -87,13 +95,15 @@ async def backup(backend: Backend, name: str, path: Path) -> int:
 async def restore(backend: Backend, path: Path, name: str | None = None, *, replace: bool = False) -> Restored:
     """Make a vault from a backup that passes an audit, under the name that it had or under `name`.
 
-    It writes as a new writer, since the old one may have gone on after the backup was made.
+    It writes as a new writer, since the old one may have gone on after the backup was made. What the vault of
+    either name has erased since stays erased.
     """
     async with _backup_at(backend, path) as seam:
         findings = (await audit(seam)).findings
         if damage := [finding for finding in findings if finding.fault is not Fault.STRANGER]:
             raise StorageError(f"{path} is damaged, so nothing was restored. {damage[0]}")
-        name = name or name_of(seam.log.vault, seam.cipher, str(path))
+        original = name_of(seam.log.vault, seam.cipher, str(path))
+        known, notes = await _hindsight(backend, seam, original, name := name or original)
         wrapped, cipher, sealer = seam.log.vault.wrapped_key, seam.cipher, None
         if wrapped is not None:
             key = await asyncio.to_thread(backend.keys.unwrap, wrapped, str(path))
@@ -107,18 +117,37 @@ async def restore(backend: Backend, path: Path, name: str | None = None, *, repl
             async with seam.log.database.reading(snapshot=True) as source, database.writing(scrub=replace) as target:
                 if old := await find_vault(target, slot_of(name), database.for_update):
                     if not replace:
-                        raise InputError(f"There is a vault named {name!r}. Replace it, or give another name.")
+                        loss = f" To replace it would drop {known.dropped}." * bool(known.later)
+                        raise InputError(f"There is a vault named {name!r}. Replace it, or give another name.{loss}")
                     await _drop(target, old)
                 vault = (await seam.log.current(source))._replace(
                     id=new_id(), slot=slot_of(name), name=label, wrapped_key=wrapped, seed=new_key(), pairing=None
                 )
-                await _copy(seam, source, target, vault, sealer)
+                await _copy(seam, source, target, vault, sealer, known)
                 restored = Log(database, vault, backend.device)
                 for key in await restored.writers(target):
                     await restored.vouch(target, key)
+                payloads = (payload_body(encode(each, dated=True), sealer or cipher) for each in known.records)
+                await restored.write(target, vault, [*receipt_bodies(sorted(known.erased)), *payloads])
         finally:
             await database.release()
-    return Restored(name, vault.position, sorted({finding.writer for finding in findings}))
+    accepted = sorted({finding.writer for finding in findings})
+    return Restored(name, vault.position, accepted, len(known.erased), known.dropped, notes)
+
+
+async def _hindsight(backend: Backend, backup: Seam, original: str, name: str) -> tuple[Hindsight, tuple[str, ...]]:
+    """A vault that cannot be read is often why a backup is restored, so that is a note and no refusal."""
+    vaults: dict[str, Seam] = {}
+    try:
+        for each in {original, name}:
+            if opened := await backend.open(each, create=False):
+                vaults[each] = opened
+        return await hindsight(backup, list(vaults.values()), vaults.get(name)), ()
+    except StorageError as error:
+        return Hindsight(), (f"What was erased after the backup was made is not known, and is back. {error}",)
+    finally:
+        for opened in vaults.values():
+            await opened.log.close()
 
 
 async def move(source: Backend, target: Backend, name: str) -> int:
@@ -143,8 +172,19 @@ async def move(source: Backend, target: Backend, name: str) -> int:
     return vault.position
 
 
-async def _copy(seam: Seam, source: Session, target: Session, vault: VaultRow, sealer: Cipher | None = None) -> None:
-    """Copy the log's vault to a new one, page by page. With `sealer`, the plain original is encrypted on the way."""
+async def _copy(
+    seam: Seam,
+    source: Session,
+    target: Session,
+    vault: VaultRow,
+    sealer: Cipher | None = None,
+    known: Hindsight | None = None,
+) -> None:
+    """Copy the log's vault to a new one, page by page, less what is `known` to be erased.
+
+    With `sealer`, the plain original is encrypted on the way.
+    """
+    known = known or Hindsight()
     log, cipher = seam.log, sealer or Plain()
     if await add_vault(target, vault) != vault:
         raise VaultGoneError
@@ -155,15 +195,18 @@ async def _copy(seam: Seam, source: Session, target: Session, vault: VaultRow, s
     await target.run_many("INSERT INTO cen_removals VALUES (?, ?, ?)", [(vault.id, *each) for each in removals])
     rows = []
     async for position, row in log.rows(source):
-        rows.append((position, row._replace(payload=row.payload and cipher.seal(row.payload, row.digest))))
+        payload = None if row.digest in known.erased else row.payload
+        rows.append((position, row._replace(payload=payload and cipher.seal(payload, row.digest))))
         if len(rows) == _PAGE:
             await add_rows(target, vault.id, rows)
             rows = []
     await add_rows(target, vault.id, rows)
     # Until an erasure is through, the snapshot may hold its text.
-    left_out = (seam.prefix(SNAPSHOT),) if vault.scrubbed < vault.erasures else ()
+    left_out = set(
+        map(seam.prefix, [*known.atoms, *[SNAPSHOT] * bool(vault.scrubbed < vault.erasures or known.erased)])
+    )
     async for page in _derived(source, log.vault.id):
-        kept = ((key, value) for key, value in page if not key.startswith(left_out))
+        kept = ((key, value) for key, value in page if key[:SUBJECT_SIZE] not in left_out)
         hidden = ((cipher.hide(key[:SUBJECT_SIZE]) + cipher.hide(key[SUBJECT_SIZE:]), value) for key, value in kept)
         values = [(vault.id, key, cipher.seal(value, key)) for key, value in hidden]
         await target.run_many("INSERT INTO cen_derived VALUES (?, ?, ?)", values)

@@ -18,23 +18,34 @@ class Step(NamedTuple):
     records: list[Record]
 
 
-class Erasure:
-    """`find` gives the mentions to erase. One that is `passed_on` only carries out another device's.
+Find = Callable[[View], Awaitable[list[Logged]]]
 
-    The records at the positions in `also` go too.
+
+class Erasure:
+    """`find` gives the mentions to erase. One that is `passed_on` only carries out another.
+
+    The records at the positions in `also` go too, and the mentions that it `blocks` may never come. `instead` gives
+    what takes the place of the erased mentions, in the same write.
     """
 
     def __init__(
-        self, find: Callable[[View], Awaitable[list[Logged]]], *, passed_on: bool = False, also: Collection[int] = ()
+        self,
+        find: Find,
+        *,
+        passed_on: bool = False,
+        also: Collection[int] = (),
+        blocks: Collection[str] = (),
+        instead: Callable[[View, list[Mention]], list[Record]] = lambda *_: [],
     ) -> None:
-        self._find, self._passed_on, self._also = find, passed_on, also
+        self._find, self._passed_on, self._also, self._blocks, self._instead = find, passed_on, also, blocks, instead
         self.atoms: dict[str, None] = {}
         """Those that have lost a mention that counted."""
         self._gone: set[str] = set()
 
-    async def plan(self, view: View, end: int | None) -> Step:
+    async def plan(self, view: View, end: int | None, fingerprint: Callable[[str], str]) -> Step:
         """Return what is left to do, of the mentions up to position `end` or of all."""
         doomed = {each.position: each.mention for each in await self._find(view) if end is None or each.position <= end}
+        successors = self._instead(view, list(doomed.values()))
         while derived := await _derived(view, doomed, self._gone):
             doomed |= derived
         mentions, atoms = {each.id for each in doomed.values()}, {each.atom.id: None for each in doomed.values()}
@@ -55,9 +66,14 @@ class Erasure:
             named = view.catalogue.naming(mention)
             positions.update(at for at, record in named if isinstance(record, Judgement) and record.new == mention)
         records: list[Record] = [*_lasting(view, leaving)]
-        if unblocked := tuple(sorted(each for each in mentions if not view.was_erased(each))):
-            records.append(Tombstone(mentions=unblocked, passed_on=self._passed_on))
-        return Step(sorted(positions), sorted(self._gone), records)
+        if unblocked := tuple(sorted(each for each in {*mentions, *self._blocks} if not view.was_erased(each))):
+            texts = set() if self._passed_on else {fingerprint(each.atom.content) for each in doomed.values()}
+            records.append(Tombstone(mentions=unblocked, passed_on=self._passed_on, texts=tuple(sorted(texts))))
+        return Step(sorted(positions), sorted(self._gone), [*records, *successors])
+
+
+async def by_ids(mentions: Collection[str], view: View) -> list[Logged]:
+    return view.catalogue.with_ids(mentions)
 
 
 async def _derived(view: View, doomed: dict[int, Mention], gone: Collection[str]) -> dict[int, Mention]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from cen_core.domain.atom import Tier
+from cen_core.domain.atom import Mention, Tier
 from cen_core.domain.errors import InputError
 from cen_core.domain.pacing import paced
 from cen_core.domain.records import Retraction
@@ -13,6 +13,11 @@ from cen_core.state.view import View
 from cen_core.writing import corrections
 from cen_core.writing.erasure import Erasure
 from cen_core.writing.writer import Writer
+
+NOT_REACHED = "backups and exports that were made before still hold it"
+ONLY_THE_USER = (
+    "is a self memory, a rule or pinned, which only the user may erase, with `cen-memory forget --erase` or on the page"
+)
 
 _SHOWN = 10
 _SAME_WORDS = 0.6
@@ -46,29 +51,34 @@ async def restore(writer: Writer, ids: Sequence[str]) -> Forgotten:
 
 
 async def erase(writer: Writer, ids: Sequence[str], *, protect: bool) -> Forgotten:
-    """Drop these atoms' texts, under any kind or speaker, and all that derives from them. An undone atom is found too.
+    """Drop these atoms' texts and earlier wordings, under any kind or speaker, and all that derives from them.
 
-    With `protect`, raise InputError if one is a self memory, a rule or pinned.
+    An undone atom is found too. With `protect`, raise InputError if one is a self memory, a rule or pinned.
     """
     view = await writer.view()
     named = {each.strip().lower(): each for each in ids}
     undone = await _undone_texts(view, {atom for atom in named if view.find(atom) is None})
-    texts = {undone.get(atom) or view.atom(view.require(given, "ids")).content for atom, given in named.items()}
+    rows = [view.require(given, "ids") for atom, given in named.items() if atom not in undone]
+    wordings = (each for row in rows for each in (row, *corrections.earlier_wordings(view, row)))
+    texts = {*undone.values(), *(view.atom(row).content for row in wordings)}
 
     async def find(view: View) -> list[Logged]:
         found = [each async for text in paced(texts) for each in view.catalogue.saying(text)]
-        for atom in {each.mention.atom for each in found} if protect else ():
-            if atom.kind.tier is Tier.SELF or ((row := view.find(atom.id)) is not None and view.status(row).pinned):
-                raise InputError(
-                    f"`ids`: {atom.id} is a self memory, a rule or pinned, which only the user may erase, with"
-                    " `cen-memory forget --erase` or on the page. It can be retracted."
-                )
+        for _, mention in found if protect else ():
+            if is_protected(view, mention):
+                raise InputError(f"`ids`: {mention.atom.id} {ONLY_THE_USER}. It can be retracted.")
         return found
 
     await writer.erase(erasure := Erasure(find))
-    notes = ["backups and exports that were made before still hold it"]
+    for text in texts:
+        writer.activity.hush.add(text, is_private=False)
     holding = await _holding(await writer.view(), texts)
-    return Forgotten(erased=list({**erasure.atoms, **undone}), still_mentioned_in=holding, notes=notes)
+    return Forgotten(erased=list({**erasure.atoms, **undone}), still_mentioned_in=holding, notes=[NOT_REACHED])
+
+
+def is_protected(view: View, mention: Mention) -> bool:
+    row = view.find(mention.atom.id)
+    return mention.atom.kind.tier is Tier.SELF or (row is not None and view.status(row).pinned)
 
 
 async def _undone_texts(view: View, atoms: Collection[str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from cen_core.domain.errors import InputError
 from cen_core.domain.records import CAUSES, Clash, Judgement, Link, Record, Reflection, Relation
 from cen_core.domain.replies import Conflict, Stored, Verdict
 from cen_core.domain.settings import Settings
+from cen_core.state.hush import Hush
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth import policy
@@ -20,7 +21,7 @@ from cen_core.truth.occasions import subject_terms
 from cen_core.truth.timing import callers_word, is_said_behind
 from cen_core.truth.verdicts import assess
 from cen_core.writing import causes
-from cen_core.writing.intake import admit, govern
+from cen_core.writing.intake import REPEATS, admit, forbidden_label, govern
 
 _SHOWN = 5
 
@@ -54,6 +55,7 @@ async def plan(
     settings: Settings,
     draft: Mention,
     replaces: Sequence[str],
+    hush: Hush,
     *,
     insists: bool = False,
 ) -> Plan:
@@ -62,11 +64,13 @@ async def plan(
     Raise InputError for an unknown id.
     """
     replaced = [view.latest(view.require(each, "replaces")) for each in replaces]
-    admission = admit(draft.atom.content, settings, answers=draft.mends is not None)
-    if admission.refusal:
-        return _refuse(draft, [f"not stored: {admission.refusal}"])
+    admission = admit(draft.atom.content, settings, answers=draft.mends is not None, is_spoken=not insists)
     atom = Atom(draft.atom.kind, draft.atom.speaker, admission.text)
-    mention = govern(replace(draft, atom=atom, id=draft.id or _new_id(view, atom, draft)), settings)
+    is_echo = not insists and hush.is_repeated_by(atom, is_stored=True)
+    if refusal := admission.refusal or forbidden_label(draft, settings) or (REPEATS if is_echo else None):
+        return _refuse(draft, [f"not stored: {refusal}"])
+    mention = govern(replace(draft, atom=atom), settings)
+    atom, mention = mention.atom, replace(mention, id=draft.id or _new_id(view, mention.atom, mention))
     if mention.confidence < settings.min_confidence and atom.kind is not Kind.PREDICTION and not insists:
         reason = f"not stored: its confidence is below the threshold of {settings.min_confidence}"
         return _refuse(mention, [reason], Reflection(refused=atom.id))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -12,11 +12,16 @@ from cen_core.domain.inputs import MAX_CONTENT, MAX_LIST, MAX_NAME, When
 from cen_core.domain.pacing import paced
 from cen_core.domain.settings import Settings
 from cen_core.language.chatter import is_chatter
+from cen_core.language.discretion import is_off_the_record, without_private, without_request
 from cen_core.language.secrets import mask_secrets
 from cen_core.language.tokens import terms
 
 _AROUND_A_CUT = 2000
 """More characters than any secret has with the words that give it away, but for a private key."""
+_SHORTEST_SECRET = 10
+"""With the name that gives it away."""
+OFF_THE_RECORD = "it is off the record"
+REPEATS = "it repeats what was just erased or kept off the record"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +31,13 @@ class Admission:
     text: str = ""
     refusal: str | None = None
     masked: tuple[str, ...] = ()
+    private: tuple[str, ...] = field(default=(), repr=False)
+    """The words that were kept off the record."""
 
     @property
     def notes(self) -> list[str]:
-        return [f"masked before storing: {', '.join(self.masked)}"] if self.masked else []
+        masked = [f"masked before storing: {', '.join(self.masked)}"] if self.masked else []
+        return masked + ["its private part was left out"] * bool(self.private)
 
 
 def now_in(zone: tzinfo) -> datetime:
@@ -81,42 +89,94 @@ def within_limits(mention: Mention) -> Iterator[Mention]:
         )
 
 
-def admit(text: str, settings: Settings, *, answers: bool = False) -> Admission:
-    """Return what may be kept of a text. If it `answers` a question, a bare yes or no is no chatter."""
-    own = _without_injected(text)
-    if is_chatter(own, answers=answers):
-        return Admission(refusal="it holds nothing to remember" if own == text else "it is our own injected context")
-    if refusal := _forbidden(own, set(terms(own) if settings.never_store else ()), settings):
-        return Admission(refusal=refusal)
-    masked, kinds = mask_secrets(own) if settings.mask_secrets else (own, ())
-    return Admission(masked, masked=kinds)
+def admit(text: str, settings: Settings, *, answers: bool = False, is_spoken: bool = False) -> Admission:
+    """Return what may be kept of a text. If it `answers` a question, a bare yes or no is no chatter.
+
+    One that `is_spoken` by a person may say that it is off the record.
+    """
+    own = _own_words(text, answers=answers, is_spoken=is_spoken)
+    if own.refusal or (refusal := forbidden(own.text, settings)):
+        return replace(own, text="", refusal=own.refusal or refusal)
+    masked, kinds = mask_secrets(own.text) if settings.mask_secrets else (own.text, ())
+    return replace(own, text=masked, masked=kinds)
 
 
-async def admit_paced(text: str, settings: Settings, *, answers: bool = False) -> Admission:
+async def admit_paced(text: str, settings: Settings, *, answers: bool = False, is_spoken: bool = False) -> Admission:
     """As `admit`, for a text of any length. One past the limit on a memory is read in pieces, with pauses."""
-    if len(text) <= MAX_CONTENT or is_chatter(own := _without_injected(text), answers=answers):
-        return admit(text, settings, answers=answers)
+    if len(text) <= MAX_CONTENT or (own := _own_words(text, answers=answers, is_spoken=is_spoken)).refusal:
+        return admit(text, settings, answers=answers, is_spoken=is_spoken)
     held, pieces, kinds = set[str](), [], dict[str, None]()
-    async for piece in paced(_pieces(own)):
+    async for piece in paced(_pieces(own.text)):
         held.update(terms(piece) if settings.never_store else ())
         masked, found = mask_secrets(piece) if settings.mask_secrets else (piece, ())
         pieces.append(masked)
         kinds |= dict.fromkeys(found)
-    if refusal := _forbidden(own, held, settings):
+    if refusal := forbidden(own.text, settings, held):
         return Admission(refusal=refusal)
-    return Admission("".join(pieces), masked=tuple(kinds))
+    return replace(own, text="".join(pieces), masked=tuple(kinds))
+
+
+def labels_of(mention: Mention) -> dict[str, tuple[str, ...]]:
+    """Return the caller's words on a mention, other than its text, by the name of their field."""
+    single = {
+        "speaker": mention.atom.speaker,
+        "session": mention.session,
+        "source": mention.source,
+        "about": mention.about,
+    }
+    return {name: (label,) for name, label in single.items() if label} | (
+        {"tags": mention.tags} if mention.tags else {}
+    )
+
+
+def forbidden_label(mention: Mention, settings: Settings) -> str | None:
+    """Return why the charter forbids one of a mention's labels."""
+    labels = labels_of(mention).values() if settings.never_store or settings.never_store_patterns else ()
+    return next(filter(None, (forbidden(label, settings) for some in labels for label in some)), None)
+
+
+def masked_label(label: str) -> str:
+    return mask_secrets(without_private(label)[0] or "private")[0] if len(label) >= _SHORTEST_SECRET else label
+
+
+def with_masked_labels(mention: Mention) -> Mention:
+    atom = mention.atom
+    speaker, session, source, about = (
+        each and masked_label(each) for each in (atom.speaker, mention.session, mention.source, mention.about)
+    )
+    labels = speaker, session, source, about, tags = (
+        speaker,
+        session,
+        source,
+        about,
+        tuple(map(masked_label, mention.tags)),
+    )
+    if labels == (atom.speaker, mention.session, mention.source, mention.about, mention.tags):
+        return mention
+    return replace(
+        mention, atom=Atom(atom.kind, speaker, atom.content), session=session, source=source, about=about, tags=tags
+    )
 
 
 def govern(mention: Mention, settings: Settings) -> Mention:
     """Return the mention with the secrets in its labels masked, and expiring no later than `keep_days` allows."""
-    if settings.mask_secrets and (mention.source or mention.about or mention.tags):
-        source, about = (label and mask_secrets(label)[0] for label in (mention.source, mention.about))
-        mention = replace(mention, source=source, about=about, tags=tuple(mask_secrets(tag)[0] for tag in mention.tags))
+    mention = with_masked_labels(mention) if settings.mask_secrets else mention
     days = settings.keep_days.get(mention.atom.kind)
     if days is None or mention.atom.kind is Kind.PREDICTION:
         return mention
     limit = (time.time() if mention.time is None else mention.time) + days * DAY
     return replace(mention, expires=limit if mention.expires is None else min(limit, mention.expires))
+
+
+def _own_words(text: str, *, answers: bool, is_spoken: bool) -> Admission:
+    """Return a text without our injected context and its private spans, or why nothing of it is to be kept."""
+    own, private = without_private(uninjected := _without_injected(text))
+    if is_spoken and is_off_the_record(own):
+        return Admission(refusal=OFF_THE_RECORD, private=(without_request(own), *private))
+    if not is_chatter(own, answers=answers):
+        return Admission(own, private=tuple(private))
+    refusal = "it holds nothing to remember" if uninjected == text else "it is our own injected context"
+    return Admission(refusal=OFF_THE_RECORD if private else refusal, private=tuple(private))
 
 
 def _without_injected(text: str) -> str:
@@ -128,13 +188,14 @@ def _without_injected(text: str) -> str:
     ).strip()
 
 
-def _forbidden(text: str, held: set[str], settings: Settings) -> str | None:
-    """Return why the charter forbids a text, given the terms that it holds."""
+def forbidden(text: str, settings: Settings, held: set[str] | None = None) -> str | None:
+    """Return why the charter forbids a text. `held` are its terms, where the caller has them."""
+    held = set(terms(text) if settings.never_store else ()) if held is None else held
     for number, topic in enumerate(settings.never_store, 1):
         if (wanted := terms(topic)) and held.issuperset(wanted):
             return f"the charter forbids its topic (entry {number} of `never_store`)"
-    for number, forbidden in enumerate(settings.never_store_patterns, 1):
-        if forbidden.search(text):
+    for number, each in enumerate(settings.never_store_patterns, 1):
+        if each.search(text):
             return f"the charter forbids it (entry {number} of `never_store_patterns`)"
     return None
 

@@ -8,6 +8,7 @@ from cen_core.domain import claims
 from cen_core.domain.atom import Mention
 from cen_core.domain.records import Record
 from cen_core.domain.settings import Settings
+from cen_core.state.hush import Hush
 from cen_core.state.state import State
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
@@ -18,14 +19,15 @@ from cen_core.writing.turns import Heard, Listener
 class Transaction:
     """`Writer.transaction` gives it. No reader of the vault sees its records until they are committed."""
 
-    def __init__(self, view: View, models: VaultModels, settings: Settings) -> None:
-        self.view, self.models, self.settings = view, models, settings
+    def __init__(self, view: View, models: VaultModels, settings: Settings, hush: Hush) -> None:
+        self.view, self.models, self.settings, self._hush = view, models, settings, hush
         self.records: list[Record] = []
         self.said: list[Mention] = []
         """The new sayings, which are followed up once they are committed."""
         self.noticed: list[Record] = []
         """What came of that."""
-        self._listener = Listener(view, settings)
+        self._listener = Listener(view, settings, hush)
+        self.unsaid = self._listener.unsaid
         self._draft: State | None = None
 
     def add(self, *records: Record) -> None:
@@ -52,7 +54,7 @@ class Transaction:
         ids = [self.require(each, "replaces").atom.id for each in replaces]
         causes = list(dict.fromkeys(self.require(each, "caused_by").atom.id for each in caused_by))
         held = [each for each in ids if self.view.find(each) is not None]
-        decided = await gates.plan(self.view, self.models, self.settings, draft, held, insists=insists)
+        decided = await gates.plan(self.view, self.models, self.settings, draft, held, self._hush, insists=insists)
         if self.records and not decided.refusal:
             decided = await self._plan_among_own(decided, ids)
         if not decided.refusal:
@@ -93,7 +95,7 @@ class Transaction:
     async def _plan_among_own(self, decided: gates.Plan, replaces: Sequence[str]) -> gates.Plan:
         view, models = View(self._own), await self.embed(waiting=False)
         own = [each for each in replaces if view.find(each) is not None]
-        inner = await gates.plan(view, models, self.settings, decided.mention, own)
+        inner = await gates.plan(view, models, self.settings, decided.mention, own, self._hush)
         if inner.refusal:
             return inner
         decided.records += (record for record in inner.records if not isinstance(record, Mention))

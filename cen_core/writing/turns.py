@@ -10,13 +10,24 @@ from cen_core.domain.pacing import paced
 from cen_core.domain.records import Record
 from cen_core.domain.settings import Settings
 from cen_core.language.cues import Cue
-from cen_core.state.view import LIVE, View
+from cen_core.language.discretion import takes_back
+from cen_core.state.hush import Hush
+from cen_core.state.view import LIVE, LIVE_SESSION_IDLE, View
 from cen_core.truth import policy
 from cen_core.truth.citations import citations
 from cen_core.truth.comparison import by_rules
 from cen_core.truth.rules import may_correct
 from cen_core.writing import causes
-from cen_core.writing.intake import Admission, admit_paced, govern, within_limits, zoned
+from cen_core.writing.intake import (
+    OFF_THE_RECORD,
+    REPEATS,
+    Admission,
+    admit_paced,
+    forbidden_label,
+    govern,
+    within_limits,
+    zoned,
+)
 
 ERASED = "it was erased"
 
@@ -35,8 +46,12 @@ class Heard:
 class Listener:
     """Admits the sayings of one transaction, in order."""
 
-    def __init__(self, view: View, settings: Settings) -> None:
-        self._view, self._settings = view, settings
+    def __init__(self, view: View, settings: Settings, hush: Hush) -> None:
+        self._view, self._settings, self._hush = view, settings, hush
+        self._exchanges: dict[str | None, list[str]] = {}
+        """By session, the mentions of a person's latest turn and of the replies to it."""
+        self.unsaid: set[str] = set()
+        """The mentions that their speaker has since taken off the record, and the requests to."""
         self._atoms: dict[str, str] = {}
         self._last_turns: dict[str | None, str] = {}
 
@@ -45,17 +60,49 @@ class Listener:
         heard = self._known(draft.id) or await self._admit(draft, restored)
         if draft.atom.kind is Kind.EPISODE:
             self._last_turns[draft.session] = draft.atom.content if heard.atom else ""
+            self._follow(draft, heard)
         return heard
+
+    def _follow(self, draft: Mention, heard: Heard) -> None:
+        """Keep track of each session's latest exchange, and of whether that is off the record."""
+        session, ids = draft.session, [each.id for each in heard.mentions] or [draft.id]
+        if draft.atom.is_assistant_turn:
+            self._exchanges.get(session, []).extend(ids)
+            return
+        if heard.admission.refusal == OFF_THE_RECORD and takes_back(draft.atom.content):
+            # A hook reads the same request again after every turn. Its tombstone says that it has been carried out.
+            self.unsaid.update(filter(None, (*self._exchanges.get(session, self._last_exchange(draft)), draft.id)))
+        self._exchanges[session] = ids
+        self._hush.mute(_conversation(draft), is_muted=heard.admission.refusal in (OFF_THE_RECORD, ERASED))
+
+    def _last_exchange(self, draft: Mention) -> list[str]:
+        found = []
+        for turn in reversed(self._view.history.last_conversation(draft.moment)):
+            if turn.session != draft.session or draft.moment - turn.moment > LIVE_SESSION_IDLE:
+                break
+            found.append(turn.id)
+            if not turn.atom.is_assistant_turn:
+                break
+        return found
 
     async def _admit(self, draft: Mention, restored: bool) -> Heard:
         kind, speaker, settings = draft.atom.kind, draft.atom.speaker, self._settings
         if kind is Kind.EPISODE and (speaker or "").casefold() == "system" and not restored:
             return Heard(None, Admission(refusal="it is a system prompt"))
         answers = restored or self._follows_a_question(draft)
-        admission = await admit_paced(draft.atom.content, settings, answers=answers)
-        if admission.refusal:
-            return Heard(None, admission)
+        is_spoken = kind is Kind.EPISODE and not (restored or draft.atom.is_assistant_turn)
+        admission = await admit_paced(draft.atom.content, settings, answers=answers, is_spoken=is_spoken)
+        for words in admission.private:
+            self._hush.add(words, is_private=True)
         atom = draft.atom if admission.text == draft.atom.content else Atom(kind, speaker, admission.text)
+        is_muted = atom.is_assistant_turn and self._hush.is_muted(_conversation(draft))
+        is_echo = is_muted or self._hush.is_repeated_by(atom, is_stored=False)
+        if (
+            refusal := admission.refusal
+            or forbidden_label(draft, settings)
+            or (REPEATS if is_echo and not restored else None)
+        ):
+            return Heard(None, replace(admission, text="", refusal=refusal))
         mention = replace(draft, atom=atom, id=draft.id or mention_id(atom, draft.time, draft.session, None))
         if not draft.id and (known := self._known(mention.id)):
             return known if known.atom is None else replace(known, admission=admission)
@@ -80,6 +127,11 @@ class Listener:
             row = self._view.history.last_turn(draft.session)
             before = "" if row is None else self._view.atom(row).content
         return Cue.QUESTION.search(before[-_QUESTION_WITHIN:]) is not None
+
+
+def _conversation(draft: Mention) -> str | None:
+    """The live session has a new name at every call, until something is stored in it."""
+    return None if (draft.session or LIVE).startswith(LIVE) else draft.session
 
 
 async def notice(view: View, said: Sequence[Mention]) -> list[Record]:

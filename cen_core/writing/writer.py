@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 from cen_core.domain.atom import Mention
 from cen_core.domain.clock import Bound
@@ -19,7 +20,7 @@ from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.storage.seam import NOTES
 from cen_core.writing import gates, turns
-from cen_core.writing.erasure import Erasure
+from cen_core.writing.erasure import Erasure, by_ids
 from cen_core.writing.lease import Lease
 from cen_core.writing.transaction import Transaction
 
@@ -48,12 +49,14 @@ class Writer:
     async def transaction(self, batch: str | None = None, *, dry_run: bool = False) -> AsyncIterator[Transaction]:
         """Yield a transaction, and commit it unless the block raises. Its sayings are followed up in a second."""
         async with self._deciding:
-            yield (writes := Transaction(await self.view(), self.models, self.settings))
+            yield (writes := Transaction(await self.view(), self.models, self.settings, self.activity.hush))
             if not dry_run:
                 await self._commit(writes.records, batch, said=bool(writes.said))
                 if writes.said:
                     writes.noticed = await turns.notice(await self.view(), writes.said)
                     await self._commit(writes.noticed, batch)
+        if writes.unsaid and not dry_run:
+            await self.erase(Erasure(partial(by_ids, writes.unsaid), blocks=writes.unsaid))
 
     async def add(self, records: Sequence[Record], batch: str | None = None) -> None:
         """Commit records that need no gate."""
@@ -90,9 +93,12 @@ class Writer:
             while True:
                 # The epoch is that of the plan: its positions mean other records in a vault that has taken the slot.
                 view, epoch = await self.view(), replica.state.epoch
-                if not (step := await erasure.plan(view, end)).positions:
+                if (
+                    not (seam := replica.seam)
+                    or not (step := await erasure.plan(view, end, seam.log.fingerprint)).positions
+                ):
                     break
-                if await (await replica.created()).erase(step.positions, step.atoms, self._dated(step.records), epoch):
+                if await seam.erase(step.positions, step.atoms, self._dated(step.records), epoch):
                     await self.view()
                     end = end or replica.state.position
         await self._replica.scrub()
@@ -129,6 +135,10 @@ class Writer:
     async def keep_note(self, name: str, note: bytes) -> None:
         if self._replica.seam:
             await self._replica.seam.put({(NOTES, name): note}, None)
+
+    async def is_own(self, position: int) -> bool:
+        """Return whether this device wrote the record at a position."""
+        return self._replica.seam is not None and await self._replica.seam.log.wrote(position)
 
     def records(self) -> AsyncIterator[Record]:
         return self._replica.records()
@@ -170,7 +180,9 @@ async def _standing(view: View, records: Sequence[Record]) -> list[Record]:
 
 def _is_new(view: View, mention: Mention) -> bool:
     source = None if mention.clock or mention.written or not mention.derived else mention.derived.mention
-    is_new = not view.was_erased(mention.id) and view.mention(mention.id) is None
+    known = view.mention(mention.id)
+    is_handed_over = known is not None and mention.clock == known.clock and mention.batch not in (None, known.batch)
+    is_new = not view.was_erased(mention.id) and (known is None or is_handed_over)
     return is_new and (source is None or view.mention(source) is not None)
 
 

@@ -16,7 +16,7 @@ for name in $(env | sed -n 's/^\(CEN_[A-Z_0-9]*\)=.*/\1/p'); do unset "$name"; d
 export CEN_HOME="$scratch/home" CEN_EMBEDDER=off CEN_JUDGE=off
 port=$("$python" -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
 url=http://127.0.0.1:$port
-"$python" -m cen_server serve --http --port "$port" &
+"$python" -m cen_server serve --http --no-token --port "$port" &
 server=$!
 curl --silent --fail --retry 60 --retry-delay 1 --retry-connrefused --output /dev/null "$url/ready"
 

@@ -123,11 +123,13 @@ FORGET = Tool(
     description=(
         "Withdraw memories that are wrong or that the user wants forgotten; this can be undone with `restore`. Use"
         " `erase` only when the user asks for deletion for good; `still_mentioned_in` then lists other memories with"
-        " the same words. To update a fact, store the new one instead."
+        " the same words. To forget everything about someone or something, give `subject`: that only lists what is"
+        " `found`, and with `erase` erases it all. To update a fact, store the new one instead."
     ),
     method="forget",
     arguments={
         "ids": "The memories' ids.",
+        "subject": "In place of ids: a name, looked for in every text and label.",
         "erase": "Remove their text from the disk. This cannot be undone.",
         "restore": "Make retracted or replaced memories current again.",
     },

@@ -18,6 +18,8 @@ class Actions:
         self._commands: dict[str, str] = {}
         self._failed: dict[str, bool] = {}
         self._items: list[str] = []
+        self.erases = False
+        """Whether the agent erased a memory. What was said about that would put it back."""
 
     def called(self, call: str, tool: str, arguments: Mapping[str, object], folder: str | None) -> None:
         file, command, items = (
@@ -29,6 +31,8 @@ class Actions:
             self._files[call] = PurePath(file).relative_to(folder or "").as_posix() if is_inside else file
         elif tool in _SHELLS and isinstance(command, str):
             self._commands[call] = command
+        elif tool.endswith("memory_forget"):
+            self.erases |= bool(arguments.get("erase"))
         elif tool == "TodoWrite" and isinstance(items, list):
             self._items = [
                 f"{'Done' if each.get('status') == 'completed' else 'To do'}: {_line(str(each['content']))}"

@@ -70,9 +70,13 @@ def read(objects: Objects, options: Options, last_reply: Saying | None = None) -
     if last_reply:
         prompt = turns[-1].prompt if turns else None
         turns.append(_Turn("assistant", last_reply.content, last_reply.time, last_reply.session, None, prompt))
+    erasing = {turn.prompt for turn in turns if turn.actions and turn.actions.erases}
     for turn in turns:
         if turn.prompt in transcript.abandoned:
             yield Skip("a message that was edited or retried")
+            continue
+        if turn.prompt in erasing:
+            yield Skip("an exchange in which a memory was erased")
             continue
         if turn.actions and not turn.actions.record():
             continue

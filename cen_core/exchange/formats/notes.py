@@ -12,6 +12,7 @@ from cen_core.domain.text import legible
 from cen_core.exchange.dates import read_time
 from cen_core.exchange.found import Found, Saying, Skip
 from cen_core.exchange.sources import Source
+from cen_core.language.secrets import mask_secrets
 
 _HEADER_LINES = 200
 _FIELD = r"([\w -]{1,40}?)\s*:(?:\s++(.*))?"
@@ -21,6 +22,7 @@ _BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+|\d{1,3}、"
 _FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
 _RULE = r"(?:[-*_=] ?){3,}"
 _DAY = r"(?<!\d)(?:19|20)\d\d(?:[-/._]\d\d?[-/._]\d\d?|年\d\d?月\d\d?日)(?!\d)"
+_SECRET_MARKS = r"(?i)</?private>|-----(?:BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY"
 _LABEL_CHARACTERS = 80
 
 
@@ -80,6 +82,8 @@ class _Note:
     _lines: list[str] = field(default_factory=list)
     _size: int = 0
     _after_blank: bool = False
+    _is_in_a_secret: bool = False
+    """A private key or a private span is left out only if the gate sees it whole."""
 
     def begin(self, header: dict[str, str]) -> Iterator[Found]:
         yield from self.flush()
@@ -99,7 +103,7 @@ class _Note:
             self.fence = "" if line.strip().startswith(self.fence) else self.fence
         elif fence:
             self.fence = fence[1]  # Code stays with the words that lead to it.
-        elif not _is_memory(self._header):
+        elif not (_is_memory(self._header) or self._is_in_a_secret):
             if heading := self._heading(line):
                 yield from self.flush()
                 self._headings = [*(each for each in self._headings if each[0] < heading[0]), heading]
@@ -107,13 +111,15 @@ class _Note:
             if not line or re.fullmatch(_RULE, line):
                 self._after_blank = True
                 return
-            if self._starts_block(line):
+            if self._starts_block(line) and not self._gives_its_value(line):
                 yield from self.flush()
         if self._size + len(line) > MAX_CONTENT:
             yield from self.flush()
         self._lines += ["", line] if self._after_blank and self._lines else [line]
         self._size += len(line) + 1
         self._after_blank = False
+        for mark in re.findall(_SECRET_MARKS, line):
+            self._is_in_a_secret = not mark.startswith(("</", "-----END"))
 
     def flush(self) -> Iterator[Found]:
         text = "\n".join(self._lines).strip()
@@ -159,6 +165,11 @@ class _Note:
         if re.match(_BULLET, line):
             return bool(is_item or self._after_blank or not re.match(_BULLET, self._lines[-1].lstrip()))
         return self._after_blank or (self.is_plain and self._lines[-1].endswith(tuple(".!?。！？")))
+
+    def _gives_its_value(self, line: str) -> bool:
+        """Return whether a line is a secret that only the line before gives away."""
+        last = self._lines[-1][-_LABEL_CHARACTERS:]
+        return " " not in line and not mask_secrets(f"{last}\n{line}")[0].endswith(line)
 
     def _day(self, text: str) -> float | None:
         found = re.search(_DAY, text)

@@ -16,7 +16,7 @@ from cen_core.writing.writer import Writer
 
 UseWriter = Callable[[], AbstractAsyncContextManager[Writer]]
 
-_DONE = NOTES, "erasures carried out"
+_DONE = NOTES, "erasures and their texts carried out"
 
 
 async def carry_out(seam: Seam, erased: Collection[bytes], use: UseWriter) -> None:
@@ -25,18 +25,28 @@ async def carry_out(seam: Seam, erased: Collection[bytes], use: UseWriter) -> No
     That needs the vault open, so a note says up to where it is done. Without the note it is done again.
     """
     (note,) = await seam.get([_DONE])
-    done, receipts, tombstones = json.loads(note) if note else (0, 0, [])
+    erased_at: dict[str, int]
+    done, receipts, tombstones, erased_at = json.loads(note) if note else (0, 0, [], {})
     position, blocked, is_due = done, set(tombstones), receipts != len(erased)
-    async for position, _, record in seam.scan(done):  # noqa: B007
+    same = []
+    async for position, _, record in seam.scan(done):
         if isinstance(record, Tombstone):
             blocked.update(record.mentions)
+            erased_at |= {text: max(erased_at.get(text, 0), record.clock) for text in record.texts}
+        # Another device said it before it could have heard of the erasure here.
+        elif (
+            isinstance(record, Mention)
+            and erased_at
+            and record.clock < erased_at.get(seam.log.fingerprint(record.atom.content), 0)
+        ):
+            same.append(position)
         is_due |= isinstance(record, Tombstone) or (isinstance(record, Mention) and record.id in blocked)
-    if is_due:
-        named = await seam.log.unerased()
+    if is_due or same:
+        named = [*await seam.log.unerased(), *same]
         async with use() as writer:
             await writer.erase(Erasure(partial(_doomed, named), passed_on=True, also=named))
     if is_due or position != done:
-        await seam.put({_DONE: json.dumps([position, len(erased), sorted(blocked)]).encode()}, None)
+        await seam.put({_DONE: json.dumps([position, len(erased), sorted(blocked), erased_at]).encode()}, None)
 
 
 async def _doomed(named: Collection[int], view: View) -> list[Logged]:

@@ -43,7 +43,7 @@ def store(
             return replace(stored, degraded=f"stored, and found by keyword until the models work: {error}")
         return stored
 
-    stored = run(job, Role.EMBEDDER, Role.JUDGE)
+    stored = run(job, Role.EMBEDDER, Role.JUDGE, Role.TAGGER)
     if reply := show(stored, as_json):
         print(f"{reply['status']} {reply['id']} ({'; '.join(reply['reasons'])})")
         for conflict in reply["conflicts"]:
@@ -54,7 +54,7 @@ def store(
 @app.command()
 def search(
     query: Annotated[str, typer.Argument()] = "",
-    top_k: Annotated[int, typer.Option("--top-k", "-k", help="How many results.")] = 5,
+    top_k: Annotated[int | None, typer.Option("--top-k", "-k", help="Default: 5, or up to 25 for a list.")] = None,
     since: Annotated[str | None, typer.Option(help="Only what was said from this time on.")] = None,
     as_of: Annotated[str | None, typer.Option(help="Answer with what held at this time.")] = None,
     deep: Annotated[bool, typer.Option("--deep", help="Read further down the results.")] = False,
@@ -84,18 +84,26 @@ def search(
 
 @app.command()
 def forget(
-    ids: list[str],
+    ids: Annotated[list[str] | None, typer.Argument()] = None,
+    subject: Annotated[str | None, typer.Option(help="List all that names it or, with --erase, erase that.")] = None,
     erase: Annotated[bool, typer.Option("--erase", help="Remove their text from the disk for good.")] = False,
     restore: Annotated[bool, typer.Option("--restore", help="Make them current again.")] = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Retract, restore or erase memories. Unlike the tool, it can erase self memories and rules."""
-    done = run(lambda engine: engine.vault(vault).forget(ids, erase=erase, restore=restore, protect=False))
+    done = run(
+        lambda engine: engine.vault(vault).forget(
+            ids or (), subject=subject, erase=erase, restore=restore, protect=False
+        )
+    )
     for name, values in show(done, as_json).items():
         for value in values:
             shown = value if isinstance(value, str) else f"{value['id']} {printable(value['content'])}"
-            print(f"{name.replace('_', ' ')}: {shown}")
+            where = (
+                f" ({', '.join(filter(None, (*value['fields'], value.get('standing'))))})" if name == "found" else ""
+            )
+            print(f"{name.replace('_', ' ')}: {shown}{where}")
 
 
 @app.command()

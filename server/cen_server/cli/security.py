@@ -1,4 +1,4 @@
-"""The commands for encryption and integrity."""
+"""The commands for secrets, encryption and integrity."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -7,8 +7,8 @@ import typer
 
 from cen_core.domain.errors import InputError
 from cen_server.cli.jobs import run
-from cen_server.cli.options import JsonOption, VaultOption, YesOption
-from cen_server.cli.output import print_json
+from cen_server.cli.options import DryRunOption, JsonOption, VaultOption, YesOption
+from cen_server.cli.output import print_json, printable
 
 if TYPE_CHECKING:
     from cen_core.engine import Engine
@@ -28,6 +28,17 @@ def encrypt(vault: VaultOption = None) -> None:
         print("Encrypted. Backups and exports that were made before are not.")
     else:
         print("It is already encrypted.")
+
+
+@app.command()
+def mask(dry_run: DryRunOption = False, vault: VaultOption = None) -> None:
+    """Erase the secrets that an earlier version let in, and keep the rest of their texts."""
+    masked = run(lambda engine: engine.vault(vault).mask_secrets(dry_run=dry_run))
+    for each in masked:
+        print(f"{each.id} {printable(each.content[max(0, each.content.find('[masked ') - 60) :][:160])}")
+    print(f"Memories {'to mask' if dry_run else 'masked'}: {len(masked)}.")
+    if masked and not dry_run:
+        print("Backups and exports still hold those secrets, so change them.")
 
 
 @key.command()

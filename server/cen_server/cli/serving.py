@@ -17,20 +17,21 @@ app = typer.Typer()
 @app.command()
 def serve(
     http: Annotated[bool, typer.Option("--http", help="Serve streamable HTTP at /mcp and SSE at /sse.")] = False,
-    host: Annotated[str | None, typer.Option(help="The address to listen on. Any but loopback needs a token.")] = None,
+    host: Annotated[str | None, typer.Option(help="The address to listen on.")] = None,
     port: Annotated[int | None, typer.Option(help="The port to listen on.")] = None,
     vault: Annotated[str | None, typer.Option(help="Lock the server to this vault.")] = None,
     per_project: Annotated[
         bool, typer.Option("--vault-per-project", help="Lock it to the vault of the repository that it starts in.")
     ] = False,
     aml: Annotated[bool, typer.Option("--aml", help="Add the Agent Memory Leaderboard's /add and /search.")] = False,
+    no_token: Annotated[bool, typer.Option("--no-token", help="Let every user of this machine in.")] = False,
 ) -> None:
     """Run the MCP server, on standard input and output unless --http is given."""
     from cen_core.domain.settings import Settings
 
     given = {name: value for name, value in {"host": host, "port": port}.items() if value is not None}
-    if (given or aml) and not http:
-        raise InputError("--host, --port and --aml need --http.")
+    if (given or aml or no_token) and not http:
+        raise InputError("--host, --port, --aml and --no-token need --http.")
     if per_project:
         if vault is not None:
             raise InputError("Give either --vault or --vault-per-project.")
@@ -38,7 +39,7 @@ def serve(
     if http:
         from cen_server.http import app as over_http
 
-        asyncio.run(over_http.serve(Settings.load(**given), vault, aml=aml))
+        asyncio.run(over_http.serve(Settings.load(**given), vault, aml=aml, anonymous=no_token))
     else:
         gc.disable()  # A host is waiting, and a tenth of the imports' time would go to finding no garbage.
         from cen_core.engine import Engine

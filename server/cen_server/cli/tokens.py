@@ -49,7 +49,7 @@ def create(
     metrics: Annotated[bool, typer.Option("--metrics", help="It may read /metrics.")] = False,
     rate: Annotated[int, typer.Option(min=0, max=10**9, help="Requests a minute. 0 sets no limit.")] = 600,
 ) -> None:
-    """Make a token and print it, this once. From then on the server asks for a token, on loopback too."""
+    """Make a token and print it, this once."""
     from cen_core.domain.inputs import MAX_NAME
     from cen_server.http.tokens import Grant
 

@@ -86,12 +86,18 @@ def restore(
     vault: Annotated[str | None, typer.Option(help="The name to give it. Default: the one that it had.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Delete the vault that has this name now.")] = False,
 ) -> None:
-    """Make a vault from a backup. What was erased after the backup was made comes back."""
+    """Make a vault from a backup. What this device has erased since stays erased."""
 
     def name(engine: "Engine") -> str | None:
         return None if vault is None else engine.vault(vault).name
 
     restored = run(lambda engine: engine.estate.restore(file.expanduser(), name(engine), replace=replace))
     print(f"Restored {restored.records} records as {restored.name!r}. If it was paired, pair it again.")
+    if restored.erased:
+        print(f"Left out, since they were erased after it was made: {restored.erased} records.")
+    if restored.dropped:
+        print(f"Dropped {printable(restored.dropped)}.")
+    for note in restored.notes:
+        warn(note)
     if restored.accepted:
         print(f"Accepted the writers that were new to this device: {', '.join(restored.accepted)}.")

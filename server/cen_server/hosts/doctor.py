@@ -115,12 +115,19 @@ async def _check_vaults(engine: Engine) -> AsyncIterator[Check]:
     for summary in summaries:
         subject = f"vault {summary.name!r}"
         try:
-            findings = (await engine.vault(summary.name).audit()).findings
+            vault = engine.vault(summary.name)
+            findings = (await vault.audit()).findings
+            secrets = await vault.mask_secrets(dry_run=True) if engine.settings.mask_secrets and not findings else []
         except CenError as error:
             yield Check(subject, State.FAILED, str(error), "`cen-memory restore` puts a backup in its place.")
             continue
         if findings:
             yield Check(subject, State.FAILED, str(findings[0]), "`cen-memory audit` lists all that is wrong with it.")
+        elif secrets:
+            mend = (
+                f"`cen-memory mask --vault {shlex.quote(summary.name)}` erases them, and keeps the rest of those texts."
+            )
+            yield Check(subject, State.FAILED, f"{len(secrets)} of its memories hold a secret in the clear", mend)
         else:
             yield Check(subject, State.OK, f"{summary.records:,} records, all sound")
     if not (summaries or failures):

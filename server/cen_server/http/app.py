@@ -13,11 +13,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from cen_core.domain.errors import InputError, StorageError
 from cen_core.domain.settings import Role, Settings
 from cen_server.http.aml import Leaderboard
+from cen_server.http.first_token import first_token, how_to_connect
 from cen_server.http.gate import Gate, is_loopback
 from cen_server.http.listening import listen, serve_until_signal, url_of
 from cen_server.http.metrics import MeasuredToolbox, Metrics
 from cen_server.http.replies import MAX_BODY_BYTES, refusal, reply
-from cen_server.http.tokens import Tokens
+from cen_server.http.strain import within_file_limit
+from cen_server.http.tokens import EVERYTHING, Tokens
 from cen_server.protocol import build
 from cen_server.running import running
 from cen_tools.toolbox import Toolbox
@@ -67,24 +69,33 @@ def router_of(toolbox: Toolbox, tokens: Tokens, metrics: Metrics, *, aml: bool =
     return router
 
 
-def create(toolbox: Toolbox, tokens: Tokens, *, aml: bool = False) -> ASGIApp:
+def create(
+    toolbox: Toolbox, tokens: Tokens, key: str | None = None, *, aml: bool = False, anonymous: bool = False
+) -> ASGIApp:
+    """Return the server. `key` opens everything."""
     metrics = Metrics(toolbox.engine)
     router = router_of(toolbox, tokens, metrics, aml=aml)
     paths = {route.path for route in router.routes if isinstance(route, Route | Mount)}
-    return metrics.measuring(Gate(router, toolbox.engine.settings, tokens), paths)
+    gate = Gate(router, toolbox.engine.settings, tokens, {key: EVERYTHING} if key else {}, anonymous=anonymous)
+    return metrics.measuring(gate, paths)
 
 
-async def serve(settings: Settings, locked: str | None, *, aml: bool = False) -> None:
-    """Serve until a signal. Raise InputError if others could reach the server without a token."""
+async def serve(settings: Settings, locked: str | None, *, aml: bool = False, anonymous: bool = False) -> None:
+    """Serve until a signal. Unless it is `anonymous`, a server that has no token makes one."""
     if aml and locked is not None:
         raise InputError("--aml keeps a vault for each user, so it cannot go with --vault.")
-    async with running(settings, locked) as toolbox, Tokens(toolbox.engine) as tokens:
-        if not (is_loopback(settings.host) or settings.token or await tokens.exist()):
-            raise InputError(
-                f"Anyone who can reach {settings.host} could read the memory. Set CEN_TOKEN, make a token with"
-                " `cen-memory tokens create`, or use 127.0.0.1."
-            )
+    if anonymous and not is_loopback(settings.host):
+        raise InputError(f"Anyone who can reach {settings.host} could read the memory: --no-token needs 127.0.0.1.")
+    async with running(within_file_limit(settings), locked) as toolbox, Tokens(toolbox.engine) as tokens:
+        has_others = bool(settings.token or await tokens.exist())
+        if anonymous and has_others:
+            raise InputError("--no-token cannot go with CEN_TOKEN, nor with tokens that `cen-memory tokens` has made.")
+        key = None if anonymous else await asyncio.to_thread(first_token, settings.home, create=not has_others)
         with listen(settings.host, settings.port) as listener:
-            app = create(toolbox, tokens, aml=aml)
-            print(f"cen-memory: serving MCP at {url_of(listener)}/mcp and /sse", file=sys.stderr, flush=True)
+            app, url = create(toolbox, tokens, key, aml=aml, anonymous=anonymous), url_of(listener)
+            lines = [
+                f"cen-memory: serving MCP at {url}/mcp and /sse",
+                *[how_to_connect(settings.home, url)] * bool(key),
+            ]
+            print(*lines, sep="\n", file=sys.stderr, flush=True)
             await serve_until_signal(app, listener)

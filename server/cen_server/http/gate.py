@@ -34,7 +34,7 @@ class Gate:
     """Lets a request through with its `Grant` in the scope, and turns what a route raises into a reply.
 
     `keys` are secrets that need no look-up, besides the setting `token`. Paths that are `public` hold no data, and
-    need no token. No token is needed at all on loopback, as long as there is no key and none was ever made.
+    need no token. With `anonymous`, none is needed on loopback, as long as there is no key and none was ever made.
     """
 
     def __init__(
@@ -44,7 +44,10 @@ class Gate:
         tokens: Tokens,
         keys: Mapping[str, Grant] | None = None,
         public: Collection[str] = (),
+        *,
+        anonymous: bool = False,
     ) -> None:
+        self._anonymous = anonymous and is_loopback(settings.host)
         self._app, self._settings, self._tokens, self._public = app, settings, tokens, public
         master = {settings.token.get_secret_value(): EVERYTHING} if settings.token else {}
         self._keys = {digest_of(secret): grant for secret, grant in {**(keys or {}), **master}.items()}
@@ -109,7 +112,7 @@ class Gate:
                 reason = f"This token may make {token.grant.rate} requests a minute."
                 raise HTTPException(429, reason, {"Retry-After": str(wait)})
             return token.digest, token.grant
-        if self._keys or not is_loopback(self._settings.host) or await self._tokens.exist():
+        if self._keys or not self._anonymous or await self._tokens.exist():
             raise HTTPException(401, "Send a valid token: `Authorization: Bearer ...`.", {"WWW-Authenticate": "Bearer"})
         return b"", EVERYTHING
 

@@ -1,6 +1,7 @@
 """A port, and an app on it until a signal."""
 
 import asyncio
+import logging
 import signal
 import socket
 
@@ -9,6 +10,7 @@ from starlette.types import ASGIApp
 from uvicorn.server import HANDLED_SIGNALS
 
 from cen_core.domain.errors import InputError
+from cen_server.http.strain import Impatient, OnceAMinute
 
 STOP_SECONDS = 7
 """How long the requests under way may take after a signal. Docker kills a container after ten."""
@@ -40,6 +42,7 @@ def server_of(app: ASGIApp) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
             app,
+            http=Impatient,
             ws="none",
             lifespan="on",
             log_config=None,
@@ -56,6 +59,8 @@ async def serve_until_signal(app: ASGIApp, listener: socket.socket) -> None:
     """Return after SIGTERM, Ctrl-C or Ctrl-Break, once the requests under way are answered."""
     # uvicorn catches these while it serves, and then raises them again for the handlers that it found.
     before = {number: signal.signal(number, lambda *_: None) for number in HANDLED_SIGNALS}
+    for name in ("asyncio", "uvicorn.error"):
+        logging.getLogger(name).addFilter(OnceAMinute())
     try:
         await (server := server_of(app)).serve([listener])
         if cancelled := server.server_state.tasks:  # They still use the engine while they roll back.

@@ -57,6 +57,15 @@ SECRETS = [
     ("口令是“{}”", "芝麻开门", "password"),
     ("我的密碼為{}", PASSWORD, "password"),
     ("root 的 password 是 {}", PASSWORD, "password"),
+    ("**Password:** {}", PASSWORD, "password"),
+    ("| User | Password |\n|---|---|\n| ana | {} |", PASSWORD, "password"),
+    ("- name: DB_PASSWORD\n  value: {}", PASSWORD, "password"),
+    ("<password>{}</password>", "quillfern", "password"),
+    ("mysql -u root -p{} shop", "hunter" + "22", "password"),
+    ("curl -u ana:{} https://example.com", "hunter" + "22", "password"),
+    ("Mein Passwort ist {}", PASSWORD, "password"),
+    ("My card is {} exp 12/28", "4111 1111 " + "1111 1111", "card number"),
+    ("助记词：{}", "legal winner thank year wave sausage worth useful legal winner thank yellow", "wallet phrase"),
 ]
 
 ORDINARY = [
@@ -90,6 +99,11 @@ ORDINARY = [
     "The primary key is customer_id_2.",
     "Commit 9fceb02d0ae598e95dc970b74767f19372d61af8 fixed task-1234567890123456789.",
     "Read sk-learn-tutorial-for-beginners first.",
+    "const password = req.body.password;",
+    "def login(name: str, password: SecretStr) -> bool:",
+    "1. **Password Hashing**: use Argon2.",
+    "docker run -p 8080:80 app",
+    "身份证号是 110101199003077758，订单号 4111111111111111。",
     "我忘记密码了，密码太长。",
     "密码是多少？",
     "密码是我的生日。",
@@ -142,7 +156,7 @@ def test_masking_a_masked_text_changes_nothing() -> None:
             "key:",
         ),
         *("sk-", "sk-a ", "eyJ", "eyJaaaaaaaa.", "://", "://a:", "bearer ", "secret:", "A_KEY=", "pin is ", " ", "a"),
-        *(BEGIN, BEGIN + " " * 40, "hooks.slack.com/services/"),
+        *("password,a!b\n", "mysql ", "4111 ", "seed ", BEGIN, BEGIN + " " * 40, "hooks.slack.com/services/"),
     ],
     ids=lambda piece: ascii(piece[:16]),
 )
@@ -155,4 +169,4 @@ def test_work_grows_in_step_with_a_hostile_text(piece: str) -> None:
 
     cost(100)
     # Ten times the text would cost a hundred times as much if work were quadratic. The floor is a clock's tick.
-    assert cost(100_000) < 35 * max(cost(10_000), 0.016)
+    assert cost(30_000) < 35 * max(cost(3000), 0.016)

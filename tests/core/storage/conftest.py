@@ -19,27 +19,30 @@ from cen_core.storage.sqlite import vault_path
 
 
 class Server:
-    def __init__(self, programs: Path, folder: Path):
-        self._programs, self._data = programs, folder / "data"
+    def __init__(self, programs: Path, folder: Path, standby_of=None):
+        self.programs, self.data = programs, folder / "data"
         # PostgreSQL refuses to run as root.
-        self._user = {"user": "nobody"} if os.name == "posix" and os.geteuid() == 0 else {}
-        if self._user:
+        self.user = {"user": "nobody"} if os.name == "posix" and os.geteuid() == 0 else {}
+        if self.user:
             shutil.chown(folder, "nobody")
         with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+            self.port = port = probe.getsockname()[1]
         self.url = f"postgresql://cen@127.0.0.1:{port}/postgres"
-        self._run("initdb", "-D", self._data, "-U", "cen", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        with (self._data / "postgresql.conf").open("a") as config:
+        if standby_of:
+            self._run("pg_basebackup", "-d", standby_of.url, "-D", self.data, "-R", "-c", "fast", "--no-sync")
+        else:
+            self._run("initdb", "-D", self.data, "-U", "cen", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        with (self.data / "postgresql.conf").open("a") as config:
             config.write(f"port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n")
             # Only processes are killed here, never the machine, so what was written survives without it.
             config.write("fsync = off\n")
         self.start()
 
     def start(self):
-        self._run("pg_ctl", "-D", self._data, "-l", self._data / "log", "-w", "start")
+        self._run("pg_ctl", "-D", self.data, "-l", self.data / "log", "-w", "start")
 
     def crash(self):
-        self._run("pg_ctl", "-D", self._data, "-m", "immediate", "-w", "stop")
+        self._run("pg_ctl", "-D", self.data, "-m", "immediate", "-w", "stop")
 
     def sql(self, script: str):
         self._run("psql", "-X", "-v", "ON_ERROR_STOP=1", "-d", self.url, "-c", script)
@@ -48,10 +51,10 @@ class Server:
         return self._run("pg_dump", "-d", self.url)
 
     def _run(self, program, *arguments) -> bytes:
-        command = [self._programs / program, *arguments]
+        command = [self.programs / program, *arguments]
         # A file, since on Windows the server would inherit a pipe and keep it open.
         with tempfile.TemporaryFile() as file:
-            done = subprocess.run(command, stdout=file, stderr=file, cwd=self._data.parent, timeout=120, **self._user)
+            done = subprocess.run(command, stdout=file, stderr=file, cwd=self.data.parent, timeout=120, **self.user)
             file.seek(0)
             output = file.read()
         assert done.returncode == 0, output.decode(errors="replace")

@@ -89,7 +89,16 @@ class Servers:
         settings = {"home": self._folder / str(number), "database_url": self._site.url, "embedder": "off"}
         settings |= {"judge": "off", "master_key": self._site.key, "device_key": self._site.key}
         env = os.environ | {f"CEN_{name.upper()}": str(value) for name, value in settings.items()}
-        command = [sys.executable, "-m", "cen_server", "serve", "--http", "--port", str(self.ports[number])]
+        command = [
+            sys.executable,
+            "-m",
+            "cen_server",
+            "serve",
+            "--http",
+            "--no-token",
+            "--port",
+            str(self.ports[number]),
+        ]
         self.running[number] = subprocess.Popen(command, env=env)
 
     def kill(self, number):

@@ -10,6 +10,7 @@ import pytest
 from cen_core.domain.errors import StorageError
 from cen_core.storage import transfer
 from cen_core.storage.sqlite import SqliteFile, vault_path, vault_paths
+from cen_core.storage.turnstile import Turnstile
 
 
 @pytest.mark.parametrize(
@@ -139,3 +140,15 @@ async def test_the_version_moves_with_any_commit_and_else_stands_still(make_engi
     assert versions[0] == versions[1]
     assert len(set(versions)) == 3
     assert (await one.vault().stats()).atoms == 3
+
+
+@pytest.mark.skipif(sqlite3.sqlite_version_info >= (3, 51, 3), reason="this SQLite has no WAL race")
+@pytest.mark.parametrize("work", ["commit", "checkpoint"])
+async def test_no_commit_or_checkpoint_runs_beside_another_connections(files, said, work):
+    seam = await files.open()
+    async with Turnstile(vault_path(files.home, "notes"), wal=True).passed():
+        job = asyncio.create_task(
+            seam.append(said("a")) if work == "commit" else seam.log.database.clear_traces(thorough=False)
+        )
+        assert not (await asyncio.wait([job], timeout=0.3))[0]
+    assert await job

@@ -52,7 +52,9 @@ async def serve(make_engine):
     """`await serve(**settings)` starts a server, with no models unless a setting is `...`, its default."""
     async with AsyncExitStack() as stack:
 
-        async def start(make=lambda engine, tokens: app.create(Toolbox(engine), tokens, aml=True), **settings):
+        async def start(
+            make=lambda engine, tokens: app.create(Toolbox(engine), tokens, aml=True, anonymous=True), **settings
+        ):
             given = {"embedder": "off", "judge": "off"} | settings
             engine = make_engine(**{name: value for name, value in given.items() if value is not ...})
             tokens = await stack.enter_async_context(Tokens(engine))

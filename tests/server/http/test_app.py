@@ -52,8 +52,8 @@ async def test_any_server_answers_a_call_with_no_session(serve, storage):
 
 async def test_it_refuses_to_start_off_loopback_without_a_token(monkeypatch):
     monkeypatch.setattr(app, "listen", lambda *_: pytest.fail("it went on to listen"))
-    with pytest.raises(InputError, match="Set CEN_TOKEN"):
-        await app.serve(Settings(host="0.0.0.0", embedder="off"), None)
+    with pytest.raises(InputError, match=r"needs 127\.0\.0\.1"):
+        await app.serve(Settings(host="0.0.0.0", embedder="off"), None, anonymous=True)
 
 
 async def test_a_port_in_use_is_named():
@@ -115,7 +115,7 @@ async def test_a_request_that_outlasts_a_stop_is_told_to_retry(serve, monkeypatc
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM that a process can catch")
 async def test_sigterm_answers_the_call_under_way_and_closes_the_engine(home):
     async with (
-        started("serve", "--http", CEN_EMBEDDER="off", CEN_JUDGE="off") as (process, url),
+        started("serve", "--http", "--no-token", CEN_EMBEDDER="off", CEN_JUDGE="off") as (process, url),
         httpx2.AsyncClient(base_url=url, timeout=60) as http,
         sse_client(f"{url}/sse"),
     ):
