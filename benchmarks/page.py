@@ -70,9 +70,10 @@ async def measure(home: Path, count: int) -> dict[str, int]:
         def click(selector: str):
             return page.locator(selector).first.dispatch_event("click")
 
-        await timed("open", page.goto(f"{url}/#token=key"), ".card")
+        await timed("open", page.goto(f"{url}/#token=key"), ".lines, .empty")
+        await click("[data-key=Search]")
         await page.fill("#query", "w3 w77 w1234")
-        await timed("search", page.keyboard.press("Enter"), ".shares")
+        await timed("search", page.keyboard.press("Enter"), ".card")
         await timed("memory", click("[data-id]"), ".graph")
         await timed("timeline", click("[data-key=Timeline]"), ".bars")
         await timed("status", click("[data-key=Status]"), "table")

@@ -28,7 +28,7 @@ class RememberingRunner:
     def submit(self, job: Job) -> Future[Answer]:
         if job.role not in self._identities:
             self._identities[job.role] = self._host.submit(Job(job.role)).result().identity
-        keys = [json.dumps([self._settings.model(job.role), _adapter(job.role), *pair]) for pair in job.pairs]
+        keys = [json.dumps([self._settings.model(job.role), _adapter(job.role, pair[0]), *pair]) for pair in job.pairs]
         missing = {key: pair for key, pair in zip(keys, job.pairs, strict=True) if self._find(key) is None}
         if missing:
             rows = self._host.submit(Job(job.role, list(missing.values()))).result().rows
@@ -47,7 +47,11 @@ class RememberingRunner:
         return found and np.frombuffer(found[0], np.float32)
 
 
+def _adapter(role: Role, use: str) -> int | None:
+    return None if (role, use) == (Role.EMBEDDER, "document") else _checksum(role)
+
+
 @cache
-def _adapter(role: Role) -> int | None:
+def _checksum(role: Role) -> int | None:
     path = SHIPPED / f"{role}.safetensors"
     return zlib.crc32(path.read_bytes()) if path.exists() else None

@@ -1,15 +1,24 @@
 """What a person does to a vault, and an agent has no tool for: going through it, pinning, correcting and settling."""
 
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from cen_core.domain.atom import Kind
 from cen_core.domain.clock import to_moment, wall_seconds
+from cen_core.domain.errors import InputError
 from cen_core.domain.inputs import Content, IdPairs, Keep, Name, Offset, TopK, When, validated
 from cen_core.domain.pacing import paced
+from cen_core.domain.records import Undo
 from cen_core.domain.replies import Listing, Memory, OpenConflicts, Stored
 from cen_core.opened import Handle
 from cen_core.retrieval.listing import everything
 from cen_core.retrieval.results import listed
-from cen_core.truth.conflicts import open_conflicts, settlements
+from cen_core.truth.conflicts import needs_a_look, open_conflicts, settlements
 from cen_core.writing import corrections, pins, remasking
+from cen_core.writing.writer import ACT
+
+_ACT = "act-"
 
 
 class Curating(Handle):
@@ -19,10 +28,26 @@ class Curating(Handle):
     async def memories(
         self, *, kind: Kind | None = None, until: When | None = None, offset: Offset = 0, limit: TopK = 25
     ) -> Listing:
-        """Return memories, the latest first, outdated and retracted ones too; and how many fall in each span."""
+        """Return memories, the latest first, outdated and retracted ones too."""
         end = wall_seconds(to_moment(until, self._settings.timezone, end_of_day=True)) if until else None
         async with self._writer() as writer:
             return everything(await writer.view(), kind, end, offset, limit)
+
+    @contextmanager
+    def act(self) -> Iterator[str]:
+        """Yield a name by which `undo` takes back what is written within the block, but for mendings and erasures."""
+        token = ACT.set(name := _ACT + secrets.token_hex(8))
+        try:
+            yield name
+        finally:
+            ACT.reset(token)
+
+    @validated
+    async def undo(self, act: Name) -> None:
+        async with self._writer() as writer, writer.transaction() as writes:
+            if act not in writes.view.history.batches(_ACT):
+                raise InputError("`act`: changed nothing, or has been undone.")
+            writes.add(Undo(of=act))
 
     @validated
     async def pin(self, id: Name) -> str:  # noqa: A002
@@ -58,10 +83,17 @@ class Curating(Handle):
 
     @validated
     async def settle(self, keep: Keep, pairs: IdPairs = (), *, through: int = 0) -> int:
-        """Settle these (newer, older) pairs of ids, and all up to `through`, in one write. Return how many."""
+        """Settle these (newer, older) pairs of ids, and all up to `through`, in one write. Return how many.
+
+        Unless both are kept, `through` leaves out a conflict of a pin, a rule, the self or an undated memory.
+        """
         async with self._writer() as writer, writer.transaction() as writes:
             view = writes.view
             named = {(view.find(newer), view.find(older)) for newer, older in pairs}
-            chosen = [each async for each in paced(open_conflicts(view)) if each[:2] in named or each.clock <= through]
+            chosen = [
+                each
+                async for each in paced(open_conflicts(view))
+                if each[:2] in named or (each.clock <= through and (keep == "both" or not needs_a_look(view, each)))
+            ]
             writes.add(*[each async for each in paced(settlements(view, chosen, keep))])
         return len(chosen)

@@ -131,7 +131,7 @@ class Engine:
         await self.backend.close()
 
     @asynccontextmanager
-    async def opened(self, name: str | None = None) -> AsyncIterator[OpenVault]:
+    async def opened(self, name: str | None = None, *, is_work: bool = True) -> AsyncIterator[OpenVault]:
         """Yield what is under a vault, and keep it open meanwhile. It is for this package, and no public interface."""
         name = self._name(name)
         if name not in self._open:
@@ -146,7 +146,8 @@ class Engine:
             yield opened
         finally:
             opened.users -= 1
-            opened.writer.activity.last_call = self.models.last_call = time.monotonic()
+            if is_work:
+                opened.writer.activity.last_call = self.models.last_call = time.monotonic()
             if not self._brief and self._open.get(name) is entry:
                 its_keeper.wake()
 

@@ -77,11 +77,20 @@ class Exchanging(Handle):
             return await add_turns(writer, turns, session, key)
 
     async def capture(self, transcript: AnyPath | None, *, session: str | None, last_reply: str = "") -> Imported:
-        """Record the turns of a Claude Code transcript that the vault lacks, and a reply that it may not have yet."""
+        """Record the turns that the vault lacks of Claude Code's or Codex's log, and a reply that it may not have."""
         from cen_core.exchange.capture import capture
 
         async with self._writer() as writer:
             return await capture(writer, _path(transcript) if transcript else None, session, last_reply)
+
+    async def capture_turn(
+        self, host: str, *, session: str | None, turn: str | None, prompt: str = "", reply: str = ""
+    ) -> Imported:
+        """Record a prompt, its reply or both, from a host that keeps no transcript. A second call adds nothing."""
+        from cen_core.exchange.capture import capture_turn
+
+        async with self._writer() as writer:
+            return await capture_turn(writer, host, session, turn, prompt, reply)
 
     async def export(self, format: ExportFormat | str = ExportFormat.JSONL) -> AsyncIterator[str]:  # noqa: A002
         """Yield the vault as text, piece by piece. Raise InputError, before any, if there is no such vault."""

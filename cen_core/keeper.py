@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import Context
 from typing import NamedTuple
 
 from cen_core.cognition.sleep import night
@@ -162,7 +163,8 @@ class Keeper:
 
     def wake(self) -> None:
         self._called.set()
-        self._task = self._task or asyncio.create_task(self._run())
+        # In a context of its own, since the call that wakes it may be a hurried one.
+        self._task = self._task or asyncio.create_task(self._run(), context=Context())
 
     async def close(self) -> None:
         if self._task:

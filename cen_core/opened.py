@@ -1,8 +1,9 @@
 """A vault that this process has open, and the way to it that the parts of `Vault` share."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
+from typing import Protocol
 
 from cen_core.domain.clock import Bound, to_bound
 from cen_core.domain.inputs import When
@@ -26,8 +27,9 @@ class OpenVault:
             self._pin_copies = len((await self.writer.view()).history.pin_copies())
 
 
-Use = Callable[[str], AbstractAsyncContextManager[OpenVault]]
-"""Yields the vault of a name, and keeps it open meanwhile."""
+class Use(Protocol):
+    def __call__(self, name: str, /, *, is_work: bool = True) -> AbstractAsyncContextManager[OpenVault]:
+        """Yield the vault of a name, and keep it open meanwhile. What waits for idleness does not wait for a look."""
 
 
 class Handle:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import PositiveFloat
 
 from cen_core import keeper
+from cen_core.browsing import Browsing
 from cen_core.cognition import concepts, context, crossings, edges, observe, trace, turns
 from cen_core.cognition.psilang import running
 from cen_core.cognition.sleep import night
@@ -43,7 +44,7 @@ from cen_core.writing.intake import drafted
 from cen_core.writing.turns import live_session
 
 
-class Vault(Curating, Exchanging):
+class Vault(Browsing, Curating, Exchanging):
     """One agent's or project's memory; `Engine.vault` gives it.
 
     A time is a date, a datetime or an ISO 8601 string, in the configured zone unless it has its own. Every method
@@ -258,8 +259,9 @@ class Vault(Curating, Exchanging):
 
     async def stats(self) -> Stats:
         """Return what the vault holds, what is still to be done, and any failure of background work."""
-        async with self._writer() as writer:
-            return await stats(writer)
+        async with self._use(self.name, is_work=False) as opened:
+            await opened.upgrade()
+            return await stats(opened.writer)
 
     async def catch_up(
         self, *, judge: bool = True, claims: bool = False, progress: Callable[[int], None] | None = None

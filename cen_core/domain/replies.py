@@ -1,7 +1,7 @@
 """What the engine answers with. A tool's reply has the same fields, less the empty ones."""
 
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal, Self
 
@@ -258,16 +258,34 @@ class Slept:
 
 @dataclass(frozen=True)
 class Bar:
-    """How many memories were said from one day to another."""
+    """How many memories were said from one time to another, each by its speaker's clock."""
 
-    since: date
-    until: date
+    since: datetime
+    until: datetime
     count: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
     memories: list[Result] = field(metadata={"always": True})
+    total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    """A run of turns in one session or, with none, what was stored on one day. Each memory has its time there."""
+
+    session: str | None
+    source: str | None
+    since: datetime
+    until: datetime
+    memories: list[Result] = field(metadata={"always": True})
+    total: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversations:
+    conversations: list[Conversation] = field(metadata={"always": True})
     total: int
     bars: list[Bar] = field(metadata={"always": True})
 

@@ -22,6 +22,8 @@ class Imported:
     added: int = 0
     known: int = 0
     """Memories that the vault already had."""
+    outdated: int = 0
+    """Memories from an earlier import of the same notes, which no longer hold them."""
     relations: int = 0
     """Edges and, from our own export, judgements and retractions."""
     masked: int = 0
@@ -30,7 +32,10 @@ class Imported:
     """By reason."""
     notices: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
-    """One for each file that could not be read to its end. What came before that place is imported."""
+    """One for each file that could not be read to its end. What came before that place is imported.
+
+    There is one too if nothing could be imported.
+    """
 
 
 @dataclass(slots=True)

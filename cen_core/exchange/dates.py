@@ -67,11 +67,16 @@ def read_time(value: object, zone: tzinfo, order: DateOrder | None = None) -> fl
 
 def infer_order(values: Iterable[object]) -> DateOrder | None:
     """Return the only order in which all of a column's dates like 03/04/2026 exist, or None if there is no such one."""
+    possible = possible_orders(values)
+    return possible.pop() if len(possible) == 1 else None
+
+
+def possible_orders(values: Iterable[object]) -> set[DateOrder]:
     possible = set(DateOrder)
     for value in values:
         if digits := re.search(_IN_DIGITS, normalize("NFKC", str(value))):
             possible &= _readings(digits).keys() or possible
-    return possible.pop() if len(possible) == 1 else None
+    return possible
 
 
 def _from_number(number: float, zone: tzinfo) -> float | None:

@@ -21,6 +21,9 @@ class Saying:
     source: str | None = None
     tags: tuple[str, ...] = ()
     expires: float | None = None
+    about: str | None = None
+    blocks: tuple[str, ...] = ()
+    """The parts of a reply, if it has several. A hook may have recorded some before the log had all."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "content", plain(self.content))

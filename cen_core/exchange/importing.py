@@ -14,6 +14,7 @@ from cen_core.domain.text import plain
 from cen_core.exchange import reading
 from cen_core.exchange.found import Found, Skip
 from cen_core.exchange.recorder import Recorder, count_skip
+from cen_core.exchange.refreshing import is_note, refresh
 from cen_core.exchange.sources import Source, open_sources
 from cen_core.writing.writer import Writer
 
@@ -32,7 +33,8 @@ async def import_path(
     """
     reading.check(options)
     report = Imported(dry_run=dry_run)
-    recorder = Recorder(writer, report, Origin.IMPORT, prefix_of(path) + secrets.token_hex(6), options.speakers)
+    batch, unread = prefix_of(path) + secrets.token_hex(6), set[str]()
+    recorder = Recorder(writer, report, Origin.IMPORT, batch, options.speakers)
     with open_sources(path) as sources:
         total, done = sum(source.size for source in sources if not source.left_out), 0
 
@@ -44,21 +46,28 @@ async def import_path(
             if source.left_out:
                 count_skip(report, Skip(source.left_out, str(source.name)))
                 continue
-            found = _read(source, options, report, is_alone=len(sources) == 1)
+            found, errors = _read(source, options, report, is_alone=len(sources) == 1), len(report.errors)
             await recorder.record(found, str(source.name), partial(tell, source, done))
+            unread.update([str(source.name)] if len(report.errors) > errors else ())
             done += source.size
             tell(source, done)
-    for name, new in options.speakers.items():
-        if person(name) not in recorder.speakers_seen:
-            seen = ", ".join(sorted(recorder.speakers_seen)[:20]) or "none"
-            report.notices.append(f"No speaker is named {name!r}. The speakers are: {seen}.")
-        elif person(name) == "assistant" != person(new):
-            report.notices.append(
-                f"As {new!r}, the assistant counts as a person, whose turns can make a fact outdated."
-            )
-    if not (report.added or report.known or report.relations or report.errors or Format.OWN in report.formats):
-        report.notices.append("Nothing in it could be imported.")
+    # What our own export holds came from other paths, and Claude's memory files have their own names.
+    if Format.OWN not in report.formats and all(map(is_note, unread)):
+        report.outdated = await refresh(writer, batch, recorder.facts_seen, unread, dry_run=dry_run)
+    report.notices += _on_speakers(options, recorder.speakers_seen)
+    is_empty = not (report.added or report.known or report.relations or report.outdated or Format.OWN in report.formats)
+    if is_empty and not report.errors:
+        reasons = "; ".join(f"{each.count} × {reason}" for reason, each in report.skipped.items())
+        report.errors.append(f"Nothing in it could be imported: {reasons or 'it holds no text'}.")
     return report
+
+
+def _on_speakers(options: Options, seen: set[str]) -> Iterator[str]:
+    for name, new in options.speakers.items():
+        if person(name) not in seen:
+            yield f"No speaker is named {name!r}. The speakers are: {', '.join(sorted(seen)[:20]) or 'none'}."
+        elif person(name) == "assistant" != person(new):
+            yield f"As {new!r}, the assistant counts as a person, whose turns can make a fact outdated."
 
 
 def _read(source: Source, options: Options, report: Imported, *, is_alone: bool) -> Iterator[Found]:

@@ -16,7 +16,9 @@ from cen_core.exchange.sources import MAX_PIECE, Source
 _CHUNK = 1 << 18
 _LOOKAHEAD = 64
 """A value or an error this near to the end of the buffer may only be cut off."""
-_LISTS = frozenset({"conversations", "entities", "memories", "relations", "results"})
+_LISTS = frozenset({"conversations", "entities", "memories", "relations", "results", "messages", "list"})
+_ENVELOPES = frozenset({"chats", "left_chats"})
+"""Telegram's, around a list."""
 
 
 class JsonObject(NamedTuple):
@@ -67,7 +69,7 @@ class _Reader:
         self._at = found.start()
         return found[0]
 
-    def document(self) -> Iterator[JsonObject | Skip]:
+    def document(self, *, is_inner: bool = False) -> Iterator[JsonObject | Skip]:
         if self.peek() == "[":
             yield from self._array()
             return
@@ -81,6 +83,8 @@ class _Reader:
                 before = self._count
                 yield from self._array()
                 fields[name] = self._count - before
+            elif name.lower() in _ENVELOPES and self.peek() == "{" and not is_inner:
+                yield from self.document(is_inner=True)
             else:
                 fields[name] = self._value()
         yield self._numbered(fields)

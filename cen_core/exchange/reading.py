@@ -10,6 +10,7 @@ from cen_core.exchange.formats import (
     chatgpt,
     claude,
     claude_code,
+    codex,
     csv_table,
     json_rows,
     mem0,
@@ -17,7 +18,10 @@ from cen_core.exchange.formats import (
     notes,
     own,
     server_memory,
+    slack,
     sqlite_table,
+    telegram,
+    whatsapp,
 )
 from cen_core.exchange.formats.rows import ROLES
 from cen_core.exchange.formats.shapes import Objects, bare
@@ -31,8 +35,11 @@ _RECOGNISED_WITHIN = 1000
 _SIGNS = {
     Format.OWN: ("format version", "type atom clock"),
     Format.CHATGPT: ("mapping",),
-    Format.CLAUDE: ("chatmessages", "conversationsmemory", "projectmemories"),
+    Format.CLAUDE: ("chatmessages", "conversationsmemory", "projectmemories", "memoryfiles"),
     Format.CLAUDE_CODE: ("type sessionid uuid", "type parentuuid"),
+    Format.CODEX: ("type payload timestamp",),
+    Format.TELEGRAM: ("id type date fromid", "id type date actorid", "id type messages"),
+    Format.SLACK: ("type ts user text", "type ts subtype"),
     Format.SERVER_MEMORY: ("name observations", "name entitytype", "from to relationtype"),
     Format.MEM0: ("memory id", "memory hash", "memory userid"),
     Format.MEMORY_SERVICE: ("content contenthash", "exportmetadata", "exportedmemories"),
@@ -42,12 +49,16 @@ _OF_OBJECTS: dict[Format, Callable[[Objects, Options], Iterator[Found]]] = {
     Format.CHATGPT: chatgpt.read,
     Format.CLAUDE: claude.read,
     Format.CLAUDE_CODE: claude_code.read,
+    Format.CODEX: codex.read,
     Format.SERVER_MEMORY: server_memory.read,
     Format.MEM0: mem0.read,
     Format.MEMORY_SERVICE: memory_service.read,
 }
 _OF_FILES: dict[Format, Callable[[Source, Options], Iterator[Found]]] = {
     Format.NOTES: notes.read,
+    Format.WHATSAPP: whatsapp.read,
+    Format.TELEGRAM: telegram.read,
+    Format.SLACK: slack.read,
     Format.CSV: csv_table.read,
     Format.JSON_ROWS: json_rows.read,
     Format.SQLITE: sqlite_table.read,
@@ -101,7 +112,7 @@ def _recognise(source: Source, options: Options) -> Format:
     if source.suffix in CSV_SUFFIXES:
         return Format.CSV
     if source.suffix in NOTE_SUFFIXES:
-        return Format.NOTES
+        return Format.WHATSAPP if source.suffix == ".txt" and whatsapp.is_chat(source, options) else Format.NOTES
     if source.suffix not in JSON_SUFFIXES:
         raise UnknownFormatError(
             f"Its name does not tell its format. Save a spreadsheet as CSV, or give --format: {', '.join(Format)}."

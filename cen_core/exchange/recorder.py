@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from cen_core.domain.atom import Atom, Mention, Origin, person
-from cen_core.domain.inputs import MAX_NAME
+from cen_core.domain.atom import Atom, Kind, Mention, Origin, person
+from cen_core.domain.inputs import MAX_CONTENT, MAX_NAME
 from cen_core.domain.pacing import paced
 from cen_core.domain.records import Holding, Link, Record, Tombstone, renamed
 from cen_core.domain.reports import Imported, Skipped
@@ -14,7 +14,7 @@ from cen_core.domain.text import plain
 from cen_core.exchange.dates import OffsetTime
 from cen_core.exchange.formats.own import fingerprint
 from cen_core.exchange.found import Found, Notice, Saying, Skip, Tie
-from cen_core.writing.intake import forbidden, masked_label
+from cen_core.writing.intake import forbidden, masked_label, part_id
 from cen_core.writing.transaction import Transaction
 from cen_core.writing.turns import ERASED
 from cen_core.writing.writer import Writer
@@ -51,6 +51,8 @@ class Recorder:
         """The atoms of our own export that a mask or a speaker's new name made into others."""
         self._shared: list[str] = []
         self.speakers_seen: set[str] = set()
+        self.facts_seen: set[str] = set()
+        """The mention of each, new or known."""
 
     async def record(self, found: Iterable[Found], file: str = "", stepped: Callable[[], None] = lambda: None) -> None:
         """Write all that is found. If reading raises, what came before is written first."""
@@ -92,7 +94,9 @@ class Recorder:
             case Notice():
                 self._report.notices.append(plain(f"{self._file}: {found.text}"))
             case Saying():
-                await self._say(writes, self._draft(found), restored=False)
+                blocks = [replace(found, content=each) for each in found.blocks]
+                for each in blocks if any(writes.view.mention(each.id) for each in blocks) else [found]:
+                    await self._say(writes, self._draft(each), restored=False)
             case Tie():
                 self._tie(writes, found)
             case Mention():
@@ -116,6 +120,7 @@ class Recorder:
             source=saying.source,
             tags=saying.tags,
             expires=saying.expires,
+            about=saying.about,
         )
         if isinstance(saying.time, OffsetTime):
             return replace(draft, offset=saying.time.offset, zone=str(self._writer.settings.timezone))
@@ -132,6 +137,9 @@ class Recorder:
             count_skip(self._report, Skip("a memory that was erased here" if refusal == ERASED else str(refusal)))
             return None
         self._unwritten[draft.id] = heard.atom
+        if draft.atom.kind is Kind.FACT:
+            parts = range(1, 2 * len(draft.atom.content) // MAX_CONTENT + 1)
+            self.facts_seen.update((draft.id, *(part_id(draft.id, number) for number in parts)))
         self._report.added += len(heard.mentions)
         self._report.known += not heard.mentions
         if self._batch and (known := writes.view.mention(draft.id)) and self._is_anothers(known):

@@ -48,6 +48,16 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def shared_words(text: str, query: str) -> list[str]:
+    """Return the text's own spellings of the query's words, and of its runs of two or more unspaced characters."""
+    wanted, found = set(terms(query)), dict[str, None]()
+    for run, word in _tokens(text):
+        marked = "".join("x" if run[at : at + 2] in wanted and run[at + 1 :] else " " for at in range(len(run)))
+        found |= dict.fromkeys(run[each.start() : each.end() + 1] for each in re.finditer("x+", marked))
+        found |= {word: None} if word and not wanted.isdisjoint(_word_terms(word[:_LONGEST_TERM])) else {}
+    return list(found)
+
+
 def name_terms(text: str) -> set[str]:
     """Return the terms that may be names or values: capitalised, with a digit, or a pair from an unspaced script."""
     found: set[str] = set()

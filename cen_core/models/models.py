@@ -1,9 +1,12 @@
 """The models as the engine uses them: async, with a bounded wait, and with a cause whenever one is not there."""
 
 import asyncio
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from cen_core.domain.errors import ModelError
 from cen_core.domain.settings import Role, Settings
@@ -13,6 +16,7 @@ from cen_core.models.space import PROBES, Space
 
 RETRY_SECONDS = 3.0
 _LEAST_SECONDS, _ANSWER_SECONDS = 2, 120
+_HURRY = ContextVar("hurry", default=math.inf)
 
 
 class Models:
@@ -26,6 +30,8 @@ class Models:
         self._overdue: Future[Answer] | None = None
         self.loaded: dict[Role, str] = {}
         """The identity of each model that is up."""
+        self.loading_since: dict[Role, float] = {}
+        """By the monotonic clock. The first loading of a model downloads it."""
         self.failures: dict[Role, str] = {}
         self.last_call = time.monotonic()
         """When the engine last answered a call on any vault. Work that can wait leaves the models alone meanwhile."""
@@ -35,7 +41,20 @@ class Models:
     @property
     def patience(self) -> float:
         """The seconds that a reply may spend on reading: the wait for a model to load, and as long again."""
-        return 2 * max(self._settings.model_wait, 1)
+        return 2 * max(self._wait, 1)
+
+    @contextmanager
+    def hurried(self, seconds: float) -> Iterator[None]:
+        """Within the block, this task waits no longer than this for a model, whatever `model_wait` allows."""
+        token = _HURRY.set(seconds)
+        try:
+            yield
+        finally:
+            _HURRY.reset(token)
+
+    @property
+    def _wait(self) -> float:
+        return min(self._settings.model_wait, _HURRY.get())
 
     @property
     def reads(self) -> bool:
@@ -48,7 +67,7 @@ class Models:
         """Begin to load a model, unless it is off, up, on its way, or has only just failed."""
         idle = role not in self.loaded and role not in self._loading
         if idle and self.is_on(role) and time.monotonic() >= self._retry_at.get(role, 0):
-            self._loading[role] = asyncio.create_task(self._load(role))
+            self._loading[role], self.loading_since[role] = asyncio.create_task(self._load(role)), time.monotonic()
 
     async def require(self, role: Role, *, patient: bool = False) -> str:
         """Return the model's identity, after waiting `model_wait` seconds for it or, if `patient`, until it is up."""
@@ -59,7 +78,7 @@ class Models:
         self.start(role)
         if loading := self._loading.get(role):
             # One that has failed before is tried again without holding anyone up.
-            wait = None if patient else 0 if role in self.failures else self._settings.model_wait
+            wait = None if patient else 0 if role in self.failures else self._wait
             await asyncio.wait([loading], timeout=wait)
         if role not in self.loaded:
             raise ModelError(self.failures.get(role, f"the {role} is still loading (its first use downloads it)"))
@@ -109,7 +128,7 @@ class Models:
         waited = asyncio.wrap_future(job)
         waited.add_done_callback(lambda done: done.cancelled() or done.exception())
         try:
-            async with asyncio.timeout(max(self._settings.model_wait, _LEAST_SECONDS) if is_small else _ANSWER_SECONDS):
+            async with asyncio.timeout(max(self._wait, _LEAST_SECONDS) if is_small else _ANSWER_SECONDS):
                 return await (asyncio.shield(waited) if is_small else waited)
         except TimeoutError:
             self._overdue = job if is_small else self._overdue
@@ -127,4 +146,4 @@ class Models:
             self.failures[role] = str(error)
             self._retry_at[role] = time.monotonic() + RETRY_SECONDS
         finally:
-            del self._loading[role]
+            del self._loading[role], self.loading_since[role]

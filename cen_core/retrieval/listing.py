@@ -1,12 +1,9 @@
 """Answers with nothing to rank by: to filters or a time alone, and to a question on tasks, rules or the last chat."""
 
-import numpy as np
-
 from cen_core.domain.atom import Kind
 from cen_core.domain.claims import Intent
-from cen_core.domain.clock import wall_date
 from cen_core.domain.pacing import paced
-from cen_core.domain.replies import Bar, Listing, Retrieved, Verdict
+from cen_core.domain.replies import Listing, Retrieved, Verdict
 from cen_core.retrieval.agenda import Agenda, Quote, quotes
 from cen_core.retrieval.guard import WITHHELD
 from cen_core.retrieval.query import Query
@@ -15,8 +12,6 @@ from cen_core.retrieval.request import LONGEST_LIST, Request
 from cen_core.retrieval.results import listed, quoted
 from cen_core.state.filters import Filters
 from cen_core.state.view import View
-
-_BARS = 60
 
 
 async def listing(view: View, query: Query, request: Request) -> Retrieved:
@@ -71,9 +66,5 @@ def overview(view: View, intent: Intent | None, request: Request) -> Retrieved |
 def everything(view: View, kind: Kind | None, until: float | None, offset: int, limit: int) -> Listing:
     """Return a page of memories up to a time in wall seconds, outdated and retracted ones too, the latest first."""
     rows, days = view.history.newest_first(Filters(kind=kind))
-    bars = []
-    if len(rows):
-        counts, ends = np.histogram(days, _BARS, (days.min(), max(days.max(), days.min() + _BARS)))
-        bars = [Bar(wall_date(ends[n]), wall_date(ends[n + 1]), count) for n, count in enumerate(counts.tolist())]
     rows = rows if until is None else rows[days <= until]
-    return Listing(memories=[listed(view, row) for row in rows[offset:][:limit].tolist()], total=len(rows), bars=bars)
+    return Listing(memories=[listed(view, row) for row in rows[offset:][:limit].tolist()], total=len(rows))

@@ -9,7 +9,7 @@ import numpy as np
 
 from cen_core.domain.arrays import NONE, Floats, Mask, Rows, ranked
 from cen_core.domain.atom import Kind, Mention, Origin
-from cen_core.domain.clock import HOUR, Bound
+from cen_core.domain.clock import DAY, HOUR, Bound
 from cen_core.domain.records import Relation
 from cen_core.state.filters import Filters
 from cen_core.state.ledger import Ledger
@@ -27,7 +27,7 @@ class Counts(NamedTuple):
 
 
 class History:
-    """A part of the `View`. Only `backlog` gives rows of mentions, which `mention` reads; all others are of atoms."""
+    """A part of the `View`. `backlog` and `conversations` give rows of mentions, and all others those of atoms."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._mentions, self._atoms = ledger, ledger.mentions, ledger.atoms
@@ -91,6 +91,20 @@ class History:
                 return list(map(self.mention, rows[pauses[-1] :].tolist()))
         return []
 
+    def conversations(self, filters: Filters) -> tuple[Rows, Rows, Floats]:
+        """Return the mentions that pass, grouped and in order of time; where each group begins; and their wall seconds.
+
+        A group is a run of turns in one session, or what else was stored on one day.
+        """
+        mentions, rows = self._mentions, np.flatnonzero(filters.mentions(self._ledger))
+        is_turn = self._ledger.of_kind(Kind.EPISODE)[mentions.atom[rows]]
+        sessions = np.where(is_turn, mentions.session[rows], NONE)
+        order = np.lexsort((self._places()[rows], mentions.moment[rows], sessions))
+        rows, sessions = rows[order], sessions[order]
+        walls = mentions.moment[rows] + mentions.offset[rows]
+        is_apart = np.where(sessions[1:] == NONE, np.diff(walls // DAY) != 0, np.diff(walls) > _PAUSE)
+        return rows, np.flatnonzero(np.append(True, is_apart | (np.diff(sessions) != 0))[: len(rows)]), walls
+
     # Time
 
     def timeline(self, filters: Filters, window: tuple[float, float] | None = None, also: Rows | None = None) -> Rows:
@@ -104,10 +118,8 @@ class History:
             passing &= (days >= window[0]) & (days < window[1]) | np.isin(
                 mentions.atom.values, () if also is None else also
             )
-        rows, places = np.flatnonzero(passing), np.arange(len(passing))
-        for mending, mended in mentions.mending.values.tolist():  # A mended wording keeps its place within a moment.
-            places[mending] = places[mended]
-        atoms: Rows = mentions.atom[rows[np.lexsort((places[rows], mentions.moment[rows]))]]
+        rows = np.flatnonzero(passing)
+        atoms: Rows = mentions.atom[rows[np.lexsort((self._places()[rows], mentions.moment[rows]))]]
         return atoms
 
     def newest_first(self, filters: Filters) -> tuple[Rows, Floats]:
@@ -171,6 +183,11 @@ class History:
         mentions = np.isin(self._mentions.batch.values, numbers) & self._counting()
         return int(mentions.sum()), int((np.isin(marks.batch.values, numbers) & marks.counted()).sum())
 
+    def atoms_of(self, batches: Collection[str]) -> list[int]:
+        numbers = [self._ledger.batches.numbers[name] for name in batches]
+        rows: list[int] = self._mentions.atom[np.isin(self._mentions.batch.values, numbers) & self._counting()].tolist()
+        return rows
+
     def start_of(self, batch: str) -> int:
         """Return the position of a batch's first record."""
         number, tables = self._ledger.batches.numbers[batch], (self._mentions, self._ledger.marks)
@@ -213,6 +230,13 @@ class History:
     def highest_clock(self) -> int:
         """Return that of any mention."""
         return int(self._mentions.highest_clock.values[-1])
+
+    def _places(self) -> Rows:
+        """Return the order of mentions within a moment, in which a mended wording keeps its place."""
+        places = np.arange(len(self._mentions))
+        for mending, mended in self._mentions.mending.values.tolist():
+            places[mending] = places[mended]
+        return places
 
     def _counting(self) -> Mask:
         counting: Mask = self._mentions.atom.values != NONE

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from cen_core.domain.atom import Tier
 from cen_core.domain.inputs import Keep
 from cen_core.domain.records import Judgement, Relation
 from cen_core.state.view import View
@@ -34,6 +35,12 @@ def open_conflicts(view: View) -> Iterator[OpenConflict]:
             continue
         if view.status(new).current and old in view.status(new).conflicts:
             yield _conflict(view, new, old, judgement.clock, judgement)
+
+
+def needs_a_look(view: View, conflict: OpenConflict) -> bool:
+    """Return whether one side is protected, or is undated and so neither the newer nor the older."""
+    sides = map(view.status, conflict[:2])
+    return any(each.pinned or each.mention.time is None or each.mention.atom.kind.tier is Tier.SELF for each in sides)
 
 
 def settlements(view: View, conflicts: Sequence[OpenConflict], keep: Keep) -> Iterator[Judgement]:

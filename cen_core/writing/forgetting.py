@@ -59,8 +59,7 @@ async def erase(writer: Writer, ids: Sequence[str], *, protect: bool) -> Forgott
     named = {each.strip().lower(): each for each in ids}
     undone = await _undone_texts(view, {atom for atom in named if view.find(atom) is None})
     rows = [view.require(given, "ids") for atom, given in named.items() if atom not in undone]
-    wordings = (each for row in rows for each in (row, *corrections.earlier_wordings(view, row)))
-    texts = {*undone.values(), *(view.atom(row).content for row in wordings)}
+    texts = {*undone.values(), *(text for row in rows for text in _wordings(view, row))}
 
     async def find(view: View) -> list[Logged]:
         found = [each async for text in paced(texts) for each in view.catalogue.saying(text)]
@@ -74,6 +73,22 @@ async def erase(writer: Writer, ids: Sequence[str], *, protect: bool) -> Forgott
         writer.activity.hush.add(text, is_private=False)
     holding = await _holding(await writer.view(), texts)
     return Forgotten(erased=list({**erasure.atoms, **undone}), still_mentioned_in=holding, notes=[NOT_REACHED])
+
+
+async def preview(view: View, atom_id: str) -> list[Memory]:
+    """Return what `erase` would take, that memory first."""
+    named = view.atom(row := view.require(atom_id, "id")).id
+
+    async def find(view: View) -> list[Logged]:
+        return [each for text in _wordings(view, row) for each in view.catalogue.saying(text)]
+
+    taken = view.catalogue.at((await Erasure(find).plan(view, None, lambda _: "")).positions)
+    found = {mention.atom.id: Memory.of(mention) for _, mention in taken}
+    return sorted(found.values(), key=lambda each: each.id != named)
+
+
+def _wordings(view: View, row: int) -> list[str]:
+    return [view.atom(each).content for each in (row, *corrections.earlier_wordings(view, row))]
 
 
 def is_protected(view: View, mention: Mention) -> bool:

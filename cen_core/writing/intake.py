@@ -81,12 +81,16 @@ def within_limits(mention: Mention) -> Iterator[Mention]:
     for number, text in enumerate(_parts(atom.content)):
         yield replace(
             mention,
-            id=digest(mention.id, number, size=15) if number else mention.id,
+            id=part_id(mention.id, number),
             atom=Atom(atom.kind, _short(atom.speaker), text),
             session=_short(mention.session),
             source=_short(mention.source),
             tags=tuple(tag[:MAX_NAME] for tag in mention.tags[:MAX_LIST]),
         )
+
+
+def part_id(mention: str, number: int) -> str:
+    return digest(mention, number, size=15) if number else mention
 
 
 def admit(text: str, settings: Settings, *, answers: bool = False, is_spoken: bool = False) -> Admission:

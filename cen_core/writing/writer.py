@@ -5,6 +5,7 @@ import itertools
 import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 
@@ -25,6 +26,8 @@ from cen_core.writing.lease import Lease
 from cen_core.writing.transaction import Transaction
 
 _ATTEMPTS = 3
+ACT: ContextVar[str | None] = ContextVar("act", default=None)
+"""The batch of what this task writes, unless that has one of its own."""
 
 
 class Writer:
@@ -154,7 +157,7 @@ class Writer:
             view, epoch = View(replica.state), replica.state.epoch
             # Two servers that get one request twice must not both write it. A copy does no harm, so it ends there.
             seen = replica.state.position if said and attempt < _ATTEMPTS else None
-            kept = [replace(each, batch=batch) if batch else each for each in await _standing(view, records)]
+            kept = [_in_batch(each, batch or each.batch or ACT.get()) for each in await _standing(view, records)]
             is_done = await seam.append(self._dated(kept), epoch, seen)
             await self.view()
             if is_done:
@@ -165,6 +168,10 @@ class Writer:
         if self._replica.state.highest_clock <= (now := time.time()) * 1e6:
             return records
         return [each if each.clock or each.written else replace(each, written=now) for each in records]
+
+
+def _in_batch(record: Record, batch: str | None) -> Record:
+    return record if batch == record.batch else replace(record, batch=batch)
 
 
 async def _standing(view: View, records: Sequence[Record]) -> list[Record]:

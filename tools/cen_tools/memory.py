@@ -108,7 +108,7 @@ AFTER_TURN = Tool(
         "Record the latest turns of the conversation word for word, so that they can be recalled later. Call it after"
         " an exchange that holds anything worth keeping. Returns an id for each message (null if it was skipped as"
         " chatter), and what it noticed: store a lasting fact from a `salient` turn with memory_safe_store, and settle"
-        " `conflicts` and `reflections` with causal_learn."
+        " `conflicts` by storing what holds, with `replaces`."
     ),
     method="record_turns",
     arguments={

@@ -1,4 +1,4 @@
-"""Claude's export: `conversations.json`, and `memories.json` with what Claude had noted, in Markdown."""
+"""Claude's export: `conversations.json`, and the memories that Claude had noted, in Markdown."""
 
 from collections.abc import Iterator, Sequence
 
@@ -28,8 +28,14 @@ class _Message(Shape):
     attachments: tuple[object, ...] = ()
 
 
+class _MemoryFile(Shape):
+    path: str = ""
+    content: str = ""
+    updated_at: Time = None
+
+
 class _Item(Shape):
-    """A conversation, or the one item of `memories.json`."""
+    """A conversation, or an account's memories."""
 
     uuid: str | None = None
     name: str = ""
@@ -38,14 +44,21 @@ class _Item(Shape):
     chat_messages: tuple[_Message, ...] = ()
     conversations_memory: str = ""
     project_memories: dict[str, str] = Field(default_factory=dict)
+    memory_files: tuple[_MemoryFile, ...] = ()
 
 
 def read(objects: Objects, options: Options) -> Iterator[Found]:
     def found_in(item: _Item) -> Iterator[Found]:
-        memories = [text for text in (item.conversations_memory, *item.project_memories.values()) if text]
-        for text in memories:
+        summaries = [text for text in (item.conversations_memory, *item.project_memories.values()) if text]
+        if item.memory_files and item.conversations_memory:
+            yield Skip("Claude's earlier summary, which its memory files replace")
+            del summaries[0]
+        for text in summaries:
             yield from notes.read_lines(text.splitlines(), "Claude's memory", options)
-        if not (memories or item.chat_messages):
+        for file in item.memory_files:
+            name = f"Claude's memory/{file.path.lstrip('/')}"
+            yield from notes.read_lines(file.content.splitlines(), name, options, saved=file.updated_at)
+        if not (summaries or item.memory_files or item.chat_messages):
             yield Skip("a conversation without messages")
         yield from _turns(item)
 
@@ -54,7 +67,11 @@ def read(objects: Objects, options: Options) -> Iterator[Found]:
 
 def spoken(blocks: Sequence[Block]) -> str:
     """Return the text of a message without its thinking and its use of tools."""
-    return "\n\n".join(block.text for block in blocks if block.type.lower() == "text" and block.text.strip())
+    return "\n\n".join(blocks_of(blocks))
+
+
+def blocks_of(blocks: Sequence[Block]) -> list[str]:
+    return [block.text for block in blocks if block.type.lower() == "text" and block.text.strip()]
 
 
 def _turns(conversation: _Item) -> Iterator[Found]:
@@ -83,7 +100,11 @@ def _thread(conversation: _Item) -> list[_Message]:
     messages = conversation.chat_messages
     named = {message.uuid: message for message in messages if message.uuid}
     parents = {name: message.parent_message_uuid for name, message in named.items()}
-    if (leaf := conversation.current_leaf_message_uuid) in named and any(parents.values()):
-        return [named[name] for name in branch(leaf, parents)]
     dated = all(message.created_at for message in messages)
-    return sorted(messages, key=lambda message: (dated and message.created_at) or 0)
+    ordered = sorted(messages, key=lambda message: (dated and message.created_at) or 0)
+    if len(named) < len(messages) or not named.keys() & parents.values():
+        return ordered
+    inner = set(parents.values())
+    newest = next((each.uuid for each in reversed(ordered) if each.uuid not in inner), None)
+    leaf = conversation.current_leaf_message_uuid if conversation.current_leaf_message_uuid in named else newest
+    return [named[name] for name in branch(leaf, parents)] if leaf else ordered

@@ -6,10 +6,12 @@ from typing import Any
 from pydantic import Field
 
 from cen_core.domain.options import Options
-from cen_core.exchange.formats.shapes import Labels, Objects, Shape, Time, each
+from cen_core.exchange.formats.shapes import Deadline, Labels, Objects, Shape, Time, each
 from cen_core.exchange.found import Found, Notice, Saying, Skip
 
 _DEFAULT_PAGE = 20
+_UNIQUE_ID = 32
+"""The length of a UUID. An update keeps it, and so replaces the text that an earlier export had."""
 
 
 class _Item(Shape):
@@ -18,7 +20,8 @@ class _Item(Shape):
     id: str | None = None
     memory: str | None = None
     created_at: Time = None
-    expiration_date: Time = None
+    updated_at: Time = None
+    expiration_date: Deadline = None
     user_id: str | None = None
     agent_id: str | None = None
     actor_id: str | None = None
@@ -56,9 +59,10 @@ def _fact(item: _Item, text: str) -> Saying:
         key=("mem0", item.id or (item.user_id, item.created_at)),
         content=text,
         speaker=item.actor_id or ("assistant" if is_assistant else item.user_id or item.agent_id),
-        time=item.created_at,
+        time=item.updated_at or item.created_at,
         session=item.run_id,
         source="mem0",
         tags=(*item.categories, *sorted(labels)),
         expires=item.expiration_date,
+        about=f"mem0/{item.id}" if item.id and len(item.id) >= _UNIQUE_ID else None,
     )

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from cen_core.domain.clock import DAY
 from cen_core.domain.inputs import explain
 from cen_core.domain.options import Options
 from cen_core.exchange.dates import read_time
@@ -32,11 +33,18 @@ def _time(value: object, info: ValidationInfo) -> float | None:
     return read_time(value, info.context.zone, info.context.date_order)
 
 
+def _deadline(value: object, info: ValidationInfo) -> float | None:
+    """A day with no time of day holds to its end."""
+    time = _time(value, info)
+    return time + DAY - 1e-3 if time and isinstance(value, str) and ":" not in value and not value.isdigit() else time
+
+
 def _labels(value: object) -> object:
     return value.split(",") if isinstance(value, str) else value
 
 
 Time = Annotated[float | None, PlainValidator(_time)]
+Deadline = Annotated[float | None, PlainValidator(_deadline)]
 Labels = Annotated[tuple[str, ...], BeforeValidator(_labels)]
 
 

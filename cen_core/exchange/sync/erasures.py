@@ -25,8 +25,8 @@ async def carry_out(seam: Seam, erased: Collection[bytes], use: UseWriter) -> No
     That needs the vault open, so a note says up to where it is done. Without the note it is done again.
     """
     (note,) = await seam.get([_DONE])
-    erased_at: dict[str, int]
-    done, receipts, tombstones, erased_at = json.loads(note) if note else (0, 0, [], {})
+
+    done, receipts, tombstones, erased_at = json.loads(note or b"[0, 0, [], {}]")
     position, blocked, is_due = done, set(tombstones), receipts != len(erased)
     same = []
     async for position, _, record in seam.scan(done):

@@ -175,6 +175,8 @@ def _show(report: "Imported") -> None:
         known = f" The vault already had {report.known:,}." if report.known else ""
         verb = "Would import" if report.dry_run else "Imported"
         print(f"{verb} {_memories(report.added)}{relations} ({', '.join(report.formats)}).{known}")
+    if report.outdated:
+        print(f"No longer in the notes, and so outdated: {_memories(report.outdated)}.")
     if report.masked:
         print(f"Secrets are masked in {_memories(report.masked)}.")
     for reason, skipped in sorted(report.skipped.items(), key=lambda each: (each[1].faulty, -each[1].count)):

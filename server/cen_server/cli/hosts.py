@@ -36,12 +36,11 @@ def install(
     name: NameOption = DEFAULT_NAME,
     vault: Annotated[str | None, typer.Option(help="Lock the entry to this vault.")] = None,
     project: ProjectOption = None,
-    hooks: Annotated[
-        bool, typer.Option("--hooks", help="Claude Code: recall and capture without being asked.")
-    ] = False,
+    hooks: Annotated[bool, typer.Option("--hooks", help="Recall and record without being asked.")] = False,
     vault_per_project: Annotated[
-        bool, typer.Option("--vault-per-project", help="Claude Code: a vault for each repository.")
+        bool, typer.Option("--vault-per-project", help="A vault for each repository.")
     ] = False,
+    all_tools: Annotated[bool, typer.Option("--all-tools", help="All 13, and not the six everyday ones.")] = False,
     language: Annotated[Language, typer.Option(help="Of the lines to paste into Claude Desktop.")] = Language.ENGLISH,
     skip_models: Annotated[bool, typer.Option("--skip-models", help="Leave the download to the first start.")] = False,
     dry_run: DryRunOption = False,
@@ -51,7 +50,7 @@ def install(
     from cen_server.hosts.install import Wiring, plan_install, setting_variables
 
     settings = Settings.load(**({} if vault is None else {"vault": vault}))
-    wiring = Wiring(host, name, vault, project, hooks, vault_per_project)
+    wiring = Wiring(host, name, vault, project, hooks, vault_per_project, all_tools)
     plan_install(wiring, settings)  # A refusal comes before the download, during which the host may change its file.
     if not (dry_run or skip_models):
         try:
@@ -67,6 +66,10 @@ def install(
         print("This copy lies in uv's cache, which is pruned. Use `uv tool install`, then run this again.")
     if changed and not dry_run:
         print(f"Restart {host}. `cen-memory doctor` checks the result.")
+    if changed and hooks and host is Host.CODEX:
+        print("Codex runs the hooks once you have trusted them: type /hooks in it.")
+    if project:
+        print("The project's entry runs `cen-memory` from the PATH, so that the team can commit it.")
     if host is Host.CLAUDE_DESKTOP:
         print(
             "\nClaude Desktop has no hooks. Paste this into a project's instructions:\n",

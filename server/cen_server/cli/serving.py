@@ -10,6 +10,7 @@ import typer
 from cen_core.domain.errors import InputError
 from cen_server.cli.jobs import download
 from cen_server.hosts.projects import project_vault
+from cen_tools import EVERYDAY
 
 app = typer.Typer()
 
@@ -22,6 +23,9 @@ def serve(
     vault: Annotated[str | None, typer.Option(help="Lock the server to this vault.")] = None,
     per_project: Annotated[
         bool, typer.Option("--vault-per-project", help="Lock it to the vault of the repository that it starts in.")
+    ] = False,
+    everyday: Annotated[
+        bool, typer.Option("--everyday-tools", help="Offer six tools, unless the setting `tools` names others.")
     ] = False,
     aml: Annotated[bool, typer.Option("--aml", help="Add the Agent Memory Leaderboard's /add and /search.")] = False,
     no_token: Annotated[bool, typer.Option("--no-token", help="Let every user of this machine in.")] = False,
@@ -36,15 +40,18 @@ def serve(
         if vault is not None:
             raise InputError("Give either --vault or --vault-per-project.")
         vault = project_vault(Path.cwd())
+    settings = Settings.load(**given)
+    if everyday and not settings.tools:
+        settings = settings.model_copy(update={"tools": EVERYDAY})
     if http:
         from cen_server.http import app as over_http
 
-        asyncio.run(over_http.serve(Settings.load(**given), vault, aml=aml, anonymous=no_token))
+        asyncio.run(over_http.serve(settings, vault, aml=aml, anonymous=no_token))
     else:
         gc.disable()  # A host is waiting, and a tenth of the imports' time would go to finding no garbage.
         from cen_core.engine import Engine
 
-        Engine.start_models(settings := Settings.load())
+        Engine.start_models(settings)
         from cen_server import stdio
 
         gc.freeze()

@@ -19,7 +19,7 @@ from cen_server.hosts import jsonedit
 class Change(NamedTuple):
     """None stands for no value."""
 
-    keys: tuple[str, str]
+    keys: tuple[str, ...]
     old: Any
     new: Any
 
@@ -43,30 +43,30 @@ class ConfigFile:
                 f"{path} cannot be read, and is left as it is: {error}. Mend it, then try again."
             ) from error
 
-    def section(self, key: str) -> dict[str, Any]:
-        """Return the table under a key of the top level."""
-        section = self._values.get(key, {})
-        if not isinstance(section, dict):
-            raise InputError(f"`{key}` in {self.path} is not an object, so the file is left as it is. Mend it first.")
+    def section(self, *keys: str) -> dict[str, Any]:
+        """Return the table at a path of keys, which is empty if it is not there."""
+        section = self._values
+        for depth, key in enumerate(keys, 1):
+            if not isinstance(section := section.get(key, {}), dict):
+                name = ".".join(keys[:depth])
+                raise InputError(f"`{name}` in {self.path} is not an object, so the file is left as it is. Mend it.")
         return section
 
-    def put(self, key: str, name: str, value: object) -> None:
-        """Set one member of a section; None removes it."""
-        section = self.section(key)
-        if (old := section.get(name)) == value:
+    def put(self, keys: tuple[str, ...], value: object) -> None:
+        """Set the member at a path of keys; None removes it."""
+        if (old := self.section(*keys[:-1]).get(keys[-1])) == value:
             return
-        wanted = {each: kept for each, kept in (section | {name: value}).items() if each != name or value is not None}
         try:
-            text = self._put_toml(key, name, value) if self._is_toml else jsonedit.put(self._text, (key, name), value)
+            text = self._put_toml(keys, value) if self._is_toml else jsonedit.put(self._text, keys, value)
             values = self._parse(text)
-            if {key: {}} | values != self._values | {key: wanted}:
+            if _with(values, keys, value) != _with(self._values, keys, value) or _at(values, keys) != value:
                 raise ValueError("something else would change too")
         except ValueError as error:
             raise InputError(
-                f"`{key}.{name}` in {self.path} cannot be changed safely ({error}). Edit it by hand."
+                f"`{'.'.join(keys)}` in {self.path} cannot be changed safely ({error}). Edit it by hand."
             ) from None
         self._text, self._values = text, values
-        self.changes.append(Change((key, name), old, value))
+        self.changes.append(Change(keys, old, value))
 
     def difference(self) -> str:
         """Return the changed members as JSON, with a sign before each line that comes or goes."""
@@ -110,7 +110,8 @@ class ConfigFile:
             raise ValueError("it does not hold a JSON object")
         return values
 
-    def _put_toml(self, key: str, name: str, value: object) -> str:
+    def _put_toml(self, keys: tuple[str, ...], value: object) -> str:
+        key, name = keys
         document = tomlkit.parse(self._text)
         servers = document.setdefault(key, tomlkit.table(is_super_table=True))
         if value is None:
@@ -119,3 +120,11 @@ class ConfigFile:
             servers[name] = value
         text = tomlkit.dumps(document)
         return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in self._text else text
+
+
+def _at(values: dict[str, Any], keys: tuple[str, ...]) -> object:
+    return _at(values.get(keys[0], {}), keys[1:]) if keys[1:] else values.get(keys[0])
+
+
+def _with(values: dict[str, Any], keys: tuple[str, ...], value: object) -> dict[str, Any]:
+    return values | {keys[0]: _with(values.get(keys[0], {}), keys[1:], value) if keys[1:] else value}

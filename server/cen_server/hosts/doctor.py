@@ -19,9 +19,10 @@ from cen_core.domain.errors import CenError, InputError, ModelError
 from cen_core.domain.settings import PUBLISHED, Role, Settings
 from cen_core.engine import Engine
 from cen_server.files import draft_in
-from cen_server.hosts.configfile import ConfigFile
-from cen_server.hosts.install import Wiring, hook_commands, is_ours, open_servers, server_entry
-from cen_server.hosts.places import PROJECT_FILES, Host, hooks_file
+from cen_server.hosts.dialects import DIALECTS
+from cen_server.hosts.hookfiles import our_hooks
+from cen_server.hosts.install import Files, Servers, Wiring, is_ours, server_entry, started_by
+from cen_server.hosts.places import PROJECT_FILES, Host
 
 # Folders shared with a virtual machine or over a network, where SQLite's WAL lacks the shared memory that it needs.
 _SHARED_FOLDERS = r"virtiofs|9p|drvfs|fakeowner|vboxsf|prl_fs|nfs4?|cifs|smb3?|fuse\.(grpcfuse|osxfs|sshfs|vmhgfs-fuse)"
@@ -140,16 +141,20 @@ async def _check_hosts(settings: Settings, project: Path | None) -> AsyncIterato
     for host, folder in places:
         again = f"cen-memory install {host}" + (f' --project "{folder}"' if folder else "")
         try:
-            entries = open_servers(host, folder).section(host.key)
-            for check in _check_hooks(folder, again) if host is Host.CLAUDE_CODE else ():
+            *_, servers = (files := Files(host, folder)).servers()
+            if not any(map(is_ours, servers.entries.values())):
+                servers = next(files.servers())
+            for check in _check_hooks(host, files, again):
                 yield check
         except InputError as error:
             yield Check(host, State.FAILED, str(error))
             continue
-        for name, entry in entries.items():
-            if is_ours(entry):
-                is_installed = True
-                yield await _check_entry(f"{host} {name!r}", entry, f"Run `{again} --name {name}`, with its vault.")
+        for name, entry in (each for each in servers.entries.items() if is_ours(each[1])):
+            is_installed, mend = True, f"Run `{again} --name {name}`, with its vault."
+            check = await _check_entry(f"{host} {name!r}", entry, mend, is_shared=servers.is_shared)
+            if check.state is not State.FAILED and (cause := _starts_without(host, servers, entry)):
+                check = Check(check.subject, State.FAILED, f"{check.finding}, but {cause}", mend)
+            yield check
     if not is_installed:
         yield Check("hosts", State.WARNING, "no host has an entry", f"Run `cen-memory install` {' | '.join(Host)}.")
         entry = server_entry(Wiring(Host.CURSOR), settings)
@@ -158,16 +163,30 @@ async def _check_hosts(settings: Settings, project: Path | None) -> AsyncIterato
         )
 
 
-def _check_hooks(project: Path | None, again: str) -> Iterator[Check]:
-    for program in {shlex.split(command)[0] for command in hook_commands(ConfigFile(hooks_file(project)))}:
-        if shutil.which(program):
-            yield Check("hooks", State.OK, str(hooks_file(project)))
+def _starts_without(host: Host, servers: Servers, entry: dict[str, Any]) -> str | None:
+    if entry.get("enabled") is False or entry.get("disabled") is True:
+        return "its entry is switched off"
+    is_awaited = {
+        Host.CLAUDE_CODE: entry.get("alwaysLoad"),
+        Host.CODEX: entry.get("required") or servers.file.section().get("mcp_optional_startup_grace_ms") == 0,
+    }
+    return None if is_awaited.get(host, True) else f"{host} would not wait for it, and would start without its tools"
+
+
+def _check_hooks(host: Host, files: Files, again: str) -> Iterator[Check]:
+    for file in files.hooks():
+        if not (ours := list(our_hooks(file, host))):
+            continue
+        faults = [f"{program} is not there" for _, _, program in ours if not shutil.which(program)]
+        faults += (f"{each} has no hook" for each in DIALECTS[host].events.keys() - {event for event, *_ in ours})
+        if faults:
+            yield Check(f"{host} hooks", State.FAILED, faults[0], f"Run `{again} --hooks`, with its vault.")
         else:
-            yield Check("hooks", State.FAILED, f"{program} is not there", f"Run `{again} --hooks`.")
+            yield Check(f"{host} hooks", State.OK, str(file.path))
 
 
-async def _check_entry(subject: str, entry: dict[str, Any], mend: str) -> Check:
-    command = str(entry.get("command", ""))
+async def _check_entry(subject: str, entry: dict[str, Any], mend: str, *, is_shared: bool = False) -> Check:
+    command = started_by(entry)[0][0]
     if not shutil.which(command):
         return Check(subject, State.FAILED, f"its command, {command}, is not there", mend)
     began = time.monotonic()
@@ -180,7 +199,7 @@ async def _check_entry(subject: str, entry: dict[str, Any], mend: str) -> Check:
             return Check(subject, State.FAILED, f"no handshake: {cause[:300]}", mend)
     seconds = time.monotonic() - began
     finding = f"it answers with {tools} tools in {seconds:.1f} s"
-    if not Path(command).is_absolute():
+    if not (is_shared or Path(command).is_absolute()):
         return Check(
             subject, State.WARNING, f"{finding}, but a desktop program may not find {command} on its PATH", mend
         )
@@ -192,6 +211,7 @@ async def _check_entry(subject: str, entry: dict[str, Any], mend: str) -> Check:
 
 
 async def _handshake(entry: dict[str, Any], log: Any) -> int:
-    server = StdioServerParameters(command=entry["command"], args=entry["args"], env=entry.get("env"))
+    (command, *arguments), variables = started_by(entry)
+    server = StdioServerParameters(command=command, args=arguments, env=variables)
     async with asyncio.timeout(_HANDSHAKE_SECONDS), Client(stdio_client(server, log)) as client:
         return len((await client.list_tools()).tools)

@@ -2,26 +2,31 @@
 
 import os
 import re
-import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cen_core.domain.errors import InputError
 from cen_core.domain.settings import Settings
+from cen_server.hosts import hookfiles
 from cen_server.hosts.configfile import ConfigFile
+from cen_server.hosts.dialects import DIALECTS
 from cen_server.hosts.places import DEFAULT_NAME, Host, hooks_file, servers_file
-
-HOOK_MODULE = "cen_server.hosts.hook"
-HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 
 # Cursor wants the names of server and tool together under 60 characters.
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,29}"
 _MODEL_VARIABLES = ("HF_HOME", "HF_HUB_CACHE", "HF_ENDPOINT", "XDG_CACHE_HOME")
-_HOOK_TIMEOUT = 20
-_CODEX_START_TIMEOUT = 60
+_PATHS = (*_MODEL_VARIABLES, "CEN_HOME", "CEN_MASTER_KEY_FILE", "CEN_SYNC_FOLDER")
+_START_SECONDS = 60
+_EXTRAS: dict[Host, dict[str, Any]] = {
+    # Without `alwaysLoad` and `required`, these two begin a session before a server has started, and lack its tools.
+    Host.CLAUDE_CODE: {"type": "stdio", "alwaysLoad": True},
+    Host.CODEX: {"required": True, "startup_timeout_sec": _START_SECONDS},
+    Host.OPENCODE: {"type": "local", "timeout": 1000 * _START_SECONDS},
+    Host.VSCODE: {"type": "stdio"},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,66 +39,111 @@ class Wiring:
     project: Path | None = None
     hooks: bool = False
     vault_per_project: bool = False
+    all_tools: bool = False
 
     @property
     def vault_flags(self) -> list[str]:
         return ["--vault-per-project"] if self.vault_per_project else ["--vault", self.vault] if self.vault else []
 
 
+class Servers(NamedTuple):
+    """A host's list of servers. One that a team commits `is_shared`, and may hold nothing of one person's machine."""
+
+    file: ConfigFile
+    keys: tuple[str, ...]
+    is_shared: bool = False
+
+    @property
+    def entries(self) -> dict[str, Any]:
+        return self.file.section(*self.keys)
+
+
+class Files:
+    """The files of one host, for a user or a project. Each is opened once, whatever it holds."""
+
+    def __init__(self, host: Host, project: Path | None) -> None:
+        self._host, self._project = host, project
+        self._opened: dict[Path, ConfigFile] = {}
+
+    @property
+    def opened(self) -> list[ConfigFile]:
+        return list(self._opened.values())
+
+    def servers(self) -> Iterator[Servers]:
+        host, project = self._host, self._project
+        file = self._open(servers_file(host, project))
+        is_nested = host is Host.OPENCODE and "servers" in file.section(host.key)  # From its version 2.
+        yield Servers(file, (host.key, "servers") if is_nested else (host.key,), project is not None)
+        if project and host is Host.CLAUDE_CODE:  # The user's own entry for a project goes before the team's.
+            yield Servers(self._open(servers_file(host)), ("projects", project.as_posix(), host.key))
+
+    def hooks(self) -> list[ConfigFile]:
+        """Return the file that our hooks belong in, and any other that may have some."""
+        paths = [hooks_file(self._host, self._project)] if self._host in DIALECTS else []
+        if self._project and self._host is Host.CLAUDE_CODE:
+            paths.append(paths[0].with_name("settings.json"))
+        return list(map(self._open, paths))
+
+    def _open(self, path: Path) -> ConfigFile:
+        if path not in self._opened:
+            self._opened[path] = ConfigFile(path, comments=self._host.allows_comments)
+        return self._opened[path]
+
+
 def plan_install(wiring: Wiring, settings: Settings) -> list[ConfigFile]:
     """Return the files with their changes, unsaved. Raise InputError for a wrong option or a file that is broken."""
     _check(wiring)
-    servers = open_servers(wiring.host, wiring.project)
-    known = servers.section(wiring.host.key).get(wiring.name, {})
-    if known and not is_ours(known):
-        raise InputError(f"{servers.path} has another server named {wiring.name!r}. Pick another --name.")
-    entry = server_entry(wiring, settings)
-    # What the user has added to the entry stays.
-    entry["env"] = known.get("env", {}) | entry["env"]
-    servers.put(wiring.host.key, wiring.name, known | entry)
-    if wiring.host is not Host.CLAUDE_CODE:
-        return [servers]
-    hooks = ConfigFile(hooks_file(wiring.project))
+    host, name, files = wiring.host, wiring.name, Files(wiring.host, wiring.project)
+    for servers in files.servers():
+        known, key = servers.entries.get(name, {}), "environment" if host is Host.OPENCODE else "env"
+        if known and not is_ours(known):
+            raise InputError(f"{servers.file.path} has another server named {name!r}. Pick another --name.")
+        entry = server_entry(wiring, None if servers.is_shared else settings)
+        # What the user has added to the entry stays, but for the paths that would be committed with it.
+        added = known.get(key, {}).items()
+        entry[key] = {each: value for each, value in added if not (servers.is_shared and each in _PATHS)} | entry[key]
+        servers.file.put((*servers.keys, name), known | entry)
     # Hooks of an earlier install must not go on writing to the vault that the entry has left.
-    if wiring.hooks or any(_name_in(command) == wiring.name for command in hook_commands(hooks)):
-        for event in HOOK_EVENTS:
-            hook = {"type": "command", "command": _hook_command(wiring, entry["env"]), "timeout": _HOOK_TIMEOUT}
-            hooks.put("hooks", event, [*_other_hooks(hooks, event, wiring.name), {"hooks": [hook]}])
-    return [servers, hooks]
+    has_hooks = any(name == each for file in files.hooks() for _, each, _ in hookfiles.our_hooks(file, host))
+    for place, file in enumerate(files.hooks() if wiring.hooks or has_hooks else ()):
+        hookfiles.put_hooks(file, host, name, None if place else _hook_words(wiring, entry[key], servers.is_shared))
+    return files.opened
 
 
 def plan_uninstall(wiring: Wiring) -> list[ConfigFile]:
     """Return the files without the entry of this name and its hooks, unsaved."""
-    servers = open_servers(wiring.host, wiring.project)
-    known = servers.section(wiring.host.key).get(wiring.name)
-    if known and not is_ours(known):
-        raise InputError(f"The server {wiring.name!r} in {servers.path} is not cen-memory, so it stays.")
-    servers.put(wiring.host.key, wiring.name, None)
-    if wiring.host is not Host.CLAUDE_CODE:
-        return [servers]
-    hooks = ConfigFile(hooks_file(wiring.project))
-    for event in HOOK_EVENTS:
-        if (others := _other_hooks(hooks, event, wiring.name)) != hooks.section("hooks").get(event, []):
-            hooks.put("hooks", event, others or None)
-    return [servers, hooks]
+    files = Files(wiring.host, wiring.project)
+    for servers in files.servers():
+        if (known := servers.entries.get(wiring.name)) and not is_ours(known):
+            raise InputError(f"The server {wiring.name!r} in {servers.file.path} is not cen-memory, so it stays.")
+        servers.file.put((*servers.keys, wiring.name), None)
+    for file in files.hooks():
+        hookfiles.put_hooks(file, wiring.host, wiring.name, None)
+    return files.opened
 
 
-def open_servers(host: Host, project: Path | None) -> ConfigFile:
-    return ConfigFile(servers_file(host, project), comments=host is Host.VSCODE)
+def server_entry(wiring: Wiring, settings: Settings | None) -> dict[str, Any]:
+    """Return how the host starts the server: with these settings, or with none on any machine that has the command.
+
+    A desktop program has neither the shell's PATH nor its variables.
+    """
+    program = [sys.executable, "-P", "-m", "cen_server"] if settings else ["cen-memory"]
+    words = [*program, "serve", *["--everyday-tools"] * (not wiring.all_tools), *wiring.vault_flags]
+    passed = (*_MODEL_VARIABLES, *setting_variables(secret=False)) if settings else ()
+    variables = {name: os.environ[name] for name in passed if os.environ.get(name)}
+    variables |= {"CEN_HOME": str(settings.home)} if settings else {}
+    if wiring.vault_per_project and wiring.host in (Host.CURSOR, Host.VSCODE):  # They start a server in any folder.
+        variables["CLAUDE_PROJECT_DIR"] = "${workspaceFolder}"
+    if wiring.host is Host.OPENCODE:
+        return _EXTRAS[wiring.host] | {"command": words, "environment": variables}
+    return _EXTRAS.get(wiring.host, {}) | {"command": words[0], "args": words[1:], "env": variables}
 
 
-def server_entry(wiring: Wiring, settings: Settings) -> dict[str, Any]:
-    """Return how the host starts the server. A desktop program has neither the shell's PATH nor its variables."""
-    passed = (*_MODEL_VARIABLES, *setting_variables(secret=False))
-    entry: dict[str, Any] = {"type": "stdio"} if wiring.host in (Host.VSCODE, Host.CLAUDE_CODE) else {}
-    entry["command"] = sys.executable
-    entry["args"] = ["-P", "-m", "cen_server", "serve", *wiring.vault_flags]
-    if wiring.host is Host.CODEX:
-        entry["startup_timeout_sec"] = _CODEX_START_TIMEOUT
-    entry["env"] = {name: os.environ[name] for name in passed if os.environ.get(name)} | {
-        "CEN_HOME": str(settings.home)
-    }
-    return entry
+def started_by(entry: dict[str, Any]) -> tuple[list[str], Any]:
+    """Return the words of an entry's command, and its variables."""
+    parts = (entry.get("command", ""), entry.get("args", []))
+    words = [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+    return words, entry.get("env", entry.get("environment", {}))
 
 
 def setting_variables(*, secret: bool) -> list[str]:
@@ -104,58 +154,24 @@ def setting_variables(*, secret: bool) -> list[str]:
 
 def is_ours(entry: object) -> bool:
     """Return whether a server's entry starts cen-memory, as installed or as written by hand."""
-    if not isinstance(entry, dict) or not isinstance(entry.get("args", []), list):
-        return False
-    words = (str(word) for word in (entry.get("command", ""), *entry.get("args", [])))
+    words, variables = started_by(entry) if isinstance(entry, dict) else ([], None)
     is_cen = any(re.search(r"(?:^|[/\\])(?:cen_server|cen-memory(?:\.exe)?)$", word) for word in words)
-    return is_cen and "serve" in entry.get("args", []) and isinstance(entry.get("env", {}), dict)
-
-
-def hook_commands(hooks: ConfigFile) -> Iterator[str]:
-    """Yield the commands of our hooks in Claude Code's settings."""
-    for event in HOOK_EVENTS:
-        for group in _groups(hooks, event):
-            yield from (hook["command"] for hook in group.get("hooks", []) if _name_in(hook.get("command")))
+    return is_cen and "serve" in words and isinstance(variables, dict)
 
 
 def _check(wiring: Wiring) -> None:
     if not re.fullmatch(_NAME, wiring.name):
         raise InputError("--name takes up to 30 letters, digits, hyphens and underscores, which every host accepts.")
-    if (wiring.hooks or wiring.vault_per_project) and wiring.host is not Host.CLAUDE_CODE:
-        raise InputError("--hooks and --vault-per-project are for claude-code only.")
+    if wiring.hooks and wiring.host not in DIALECTS:
+        raise InputError(f"--hooks is for {', '.join(DIALECTS)}.")
+    if wiring.vault_per_project and wiring.host is Host.CLAUDE_DESKTOP:
+        raise InputError("--vault-per-project is for hosts that work in a folder, which claude-desktop does not.")
     if wiring.vault and wiring.vault_per_project:
         raise InputError("Give either --vault or --vault-per-project.")
 
 
-def _hook_command(wiring: Wiring, environment: dict[str, str]) -> str:
-    variables = (f"--env={name}={environment[name]}" for name in setting_variables(secret=False) if name in environment)
-    vault = "=".join(wiring.vault_flags)
-    # Claude Code runs a hook through bash, on Windows too.
-    words = [Path(sys.executable).as_posix(), "-P", "-m", HOOK_MODULE, f"--name={wiring.name}", vault, *variables]
-    return shlex.join(filter(None, words))
-
-
-def _name_in(command: object) -> str | None:
-    found = re.search(rf"{re.escape(HOOK_MODULE)} --name=(\S+)", str(command))
-    return found[1] if found else None
-
-
-def _groups(hooks: ConfigFile, event: str) -> list[dict[str, Any]]:
-    def are_objects(values: Any) -> bool:
-        return isinstance(values, list) and all(isinstance(value, dict) for value in values)
-
-    groups: list[dict[str, Any]] = hooks.section("hooks").get(event, [])
-    if not (are_objects(groups) and all(are_objects(group.get("hooks", [])) for group in groups)):
-        raise InputError(f"`hooks.{event}` in {hooks.path} is not a list of hooks, so the file is left as it is.")
-    return groups
-
-
-def _other_hooks(hooks: ConfigFile, event: str, name: str) -> list[dict[str, Any]]:
-    kept = []
-    for group in _groups(hooks, event):
-        others = [hook for hook in group.get("hooks", []) if _name_in(hook.get("command")) != name]
-        if others == group.get("hooks", []):
-            kept.append(group)
-        elif others:
-            kept.append(group | {"hooks": others})
-    return kept
+def _hook_words(wiring: Wiring, variables: dict[str, str], is_shared: bool) -> list[str]:
+    program = [hookfiles.PROGRAM] if is_shared else [sys.executable, "-P", "-m", hookfiles.MODULE]
+    passed = (f"--env={name}={variables[name]}" for name in setting_variables(secret=False) if name in variables)
+    flags = [f"--name={wiring.name}", f"--host={wiring.host}", "=".join(wiring.vault_flags), *passed]
+    return [*program, *filter(None, flags)]

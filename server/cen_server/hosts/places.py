@@ -15,12 +15,18 @@ class Host(StrEnum):
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
     CURSOR = "cursor"
+    GEMINI = "gemini"
+    OPENCODE = "opencode"
     VSCODE = "vscode"
 
     @property
     def key(self) -> str:
         """The key under which its file lists servers."""
-        return {Host.CODEX: "mcp_servers", Host.VSCODE: "servers"}.get(self, "mcpServers")
+        return {Host.CODEX: "mcp_servers", Host.VSCODE: "servers", Host.OPENCODE: "mcp"}.get(self, "mcpServers")
+
+    @property
+    def allows_comments(self) -> bool:
+        return self in (Host.VSCODE, Host.GEMINI, Host.OPENCODE)
 
 
 PROJECT_FILES = {Host.CLAUDE_CODE: ".mcp.json", Host.CURSOR: ".cursor/mcp.json", Host.VSCODE: ".vscode/mcp.json"}
@@ -45,13 +51,24 @@ def servers_file(host: Host, project: Path | None = None, platform: str = sys.pl
             return _folder("CODEX_HOME", ".codex") / "config.toml"
         case Host.CURSOR:
             return Path.home() / ".cursor/mcp.json"
+        case Host.GEMINI:
+            return _folder("GEMINI_CLI_HOME", "") / ".gemini/settings.json"
+        case Host.OPENCODE:
+            commented = _folder("XDG_CONFIG_HOME", ".config") / "opencode/opencode.jsonc"
+            return commented if commented.exists() else commented.with_suffix(".json")
         case Host.VSCODE:
             return _applications(platform) / "Code/User/mcp.json"
 
 
-def hooks_file(project: Path | None = None) -> Path:
-    """Return Claude Code's file of hooks."""
-    return (project / ".claude" if project else _folder("CLAUDE_CONFIG_DIR", ".claude")) / "settings.json"
+def hooks_file(host: Host, project: Path | None = None) -> Path:
+    """Return the file of a host that has hooks. In a project, Claude Code has one that the team does not commit."""
+    if host is Host.CLAUDE_CODE:
+        return (
+            project / ".claude/settings.local.json"
+            if project
+            else _folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json"
+        )
+    return servers_file(host) if host is Host.GEMINI else servers_file(host, project).with_name("hooks.json")
 
 
 def _applications(platform: str) -> Path:

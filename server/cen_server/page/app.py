@@ -24,16 +24,25 @@ from cen_server.page.views import Views, vaults
 from cen_server.running import running
 
 CALLS: dict[str, tuple[type[Views | Changes], set[str]]] = {
-    "stats": (Views, set()),
+    "now": (Views, set()),
+    "status": (Views, set()),
     "search": (Views, {"query", "top_k", "as_of", "deep"}),
-    "timeline": (Views, {"kind", "until", "offset"}),
+    "timeline": (Views, {"kind", "until", "offset", "skip"}),
     "memory": (Views, {"memory"}),
+    "erasure": (Views, {"memory"}),
+    "subject": (Views, {"subject"}),
     "conflicts": (Views, {"offset"}),
+    "add": (Changes, {"content", "kind"}),
+    "close": (Changes, {"memory", "content", "dropped"}),
     "settle": (Changes, {"keep", "pairs", "through"}),
     "pin": (Changes, {"memory"}),
     "unpin": (Changes, {"memory"}),
     "correct": (Changes, {"memory", "content", "changed"}),
-    "forget": (Changes, {"memory", "erase", "restore"}),
+    "forget": (Changes, {"memory"}),
+    "restore": (Changes, {"memory"}),
+    "erase": (Changes, {"memory", "also"}),
+    "erase_subject": (Changes, {"subject", "count"}),
+    "undo": (Changes, {"act"}),
 }
 """Each is a method, with its arguments. Those of `Changes` need a token that may write."""
 

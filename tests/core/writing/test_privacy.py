@@ -188,12 +188,12 @@ async def test_secrets_that_got_in_are_erased_and_their_memories_stand_as_they_d
 
 async def test_an_undo_leaves_what_another_import_holds(plain_vault, tmp_path):
     for name, lines in (
-        ("jan.md", "- Shared fact\n- Only in January"),
-        ("feb.md", "- Shared fact\n- Only in February"),
+        ("jan.txt", "- Shared fact\n- Only in January"),
+        ("feb.txt", "- Shared fact\n- Only in February"),
     ):
         (tmp_path / name).write_text(lines)
         await plain_vault.import_from(tmp_path / name)
-    assert await plain_vault.undo_import(tmp_path / "jan.md") == 1
+    assert await plain_vault.undo_import(tmp_path / "jan.txt") == 1
     assert await held(plain_vault) == ["Only in February", "Shared fact"]
     assert (await plain_vault.undo_import(), await held(plain_vault)) == (2, [])
 
@@ -214,8 +214,8 @@ async def devices(make_engine, tmp_path):
 async def test_an_undo_with_no_path_takes_this_devices_last_import(devices, tmp_path):
     ours, theirs, sync = devices
     for vault, name in ((ours, "Ours"), (theirs, "Theirs")):
-        (tmp_path / f"{name}.md").write_text(f"{name} alone")
-        await vault.import_from(tmp_path / f"{name}.md")
+        (tmp_path / f"{name}.txt").write_text(f"{name} alone")
+        await vault.import_from(tmp_path / f"{name}.txt")
     await sync()
     await ours.undo_import()
     assert await held(ours) == ["Theirs alone"]

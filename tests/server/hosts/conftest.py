@@ -10,5 +10,6 @@ def user(tmp_path, monkeypatch, cen):
         monkeypatch.setenv(name, str(folder))
     for name in ("APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
     monkeypatch.setenv("CEN_HOME", str(folder / "my vaults"))
     return folder

@@ -33,6 +33,14 @@ def test_it_shakes_hands_with_a_sound_entry_and_says_how_to_mend_each_fault(cen,
     assert "cen-memory install cursor --name moved" in checks["cursor 'moved'"]["mend"]
 
 
+def test_it_finds_a_host_that_would_start_without_us(cen):
+    entry = {"command": sys.executable, "args": ["-m", "cen_server", "serve"], "env": {"CEN_EMBEDDER": "off"}}
+    entry["env"]["CEN_HOME"] = str(Settings().home)
+    servers_file(Host.CLAUDE_CODE).write_text(json.dumps({"mcpServers": {"old": entry}}))
+    (failed,) = [check for check in json.loads(cen("doctor", "--json").stdout) if check["state"] == "failed"]
+    assert (failed["subject"], "would start without" in failed["finding"]) == ("claude-code 'old'", True)
+
+
 @pytest.mark.parametrize("system", ["virtiofs", "9p", "fuse.grpcfuse"])
 def test_a_folder_shared_with_a_virtual_machine_is_warned_of_until_the_journal_is_rollback(
     cen, monkeypatch, user, system

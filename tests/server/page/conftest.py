@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from cen_server.page import app
@@ -36,3 +38,28 @@ def clash(memories):
         return ids
 
     return clash
+
+
+@pytest.fixture
+async def page(site):
+    """The page in Chromium. Any error in its console, as from the content security policy, fails a test."""
+    playwright = pytest.importorskip("playwright.async_api")
+    playwright.expect.set_options(timeout=int(__import__("os").environ.get("PWT",30000)))
+    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
+    if program is None:
+        pytest.skip("no browser is installed: neither chromium nor google-chrome is on PATH")
+    faults = []
+
+    def logged(message):
+        if message.type == "error" and "Failed to load resource" not in message.text:  # Some tests ask for that.
+            faults.append(message.text)
+
+    async with playwright.async_playwright() as driver:
+        browser = await driver.chromium.launch(executable_path=program)
+        page = await browser.new_page(base_url=site.url, locale="en-GB", timezone_id="Pacific/Honolulu")
+        page.on("console", logged)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url.startswith(site.url) or faults.append(request.url))
+        yield page
+        await browser.close()
+    assert not faults

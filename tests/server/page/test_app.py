@@ -9,6 +9,7 @@ from tests.server.http.test_isolation import OTHER, OWN, WORD, plant, positions
 
 def body_of(name, atom):
     known = {"query": "locker word", "memory": atom, "content": "It is another.", "keep": "both"}
+    known |= {"subject": "locker", "count": 0, "act": "act-1"}
     return {key: value for key, value in known.items() if key in CALLS[name][1]}
 
 
@@ -51,7 +52,7 @@ async def test_a_token_gets_nothing_of_another_vault_by_any_call(site):
         said += (await site.post(f"/api/{name}", token, **body_of(name, atom), vault=OWN)).text
     assert "locker is green" in said
     assert WORD not in said
-    assert await positions(site.engine) == before
+    assert await positions(site.engine) == before | {OWN: before[OWN] + 1}
 
 
 async def test_a_token_that_reads_changes_nothing_by_any_call(site):
@@ -71,7 +72,7 @@ async def test_a_token_that_reads_changes_nothing_by_any_call(site):
         ("search", {"query": "x", "as_of": "soon"}, "`as_of`"),
         ("search", {"query": "x", "self": 1}, "takes"),
         ("timeline", {"offset": -1}, "`offset`"),
-        ("stats", {"vault": 7}, "name of a vault"),
+        ("status", {"vault": 7}, "name of a vault"),
         ("memory", {"memory": "at_aaaaaaaaaaaaaaaa"}, "no memory"),
         ("settle", {"keep": "neither"}, "`keep`"),
     ],

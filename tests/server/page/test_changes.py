@@ -4,13 +4,14 @@ LEADS = "Mira leads it.", "Tomas has the say.", "Ana is in charge.", "Bo decides
 
 
 async def current(api):
-    return [each["content"] for each in (await api("timeline"))["memories"] if each["verdict"] != "error"]
+    days = (await api("timeline"))["conversations"]
+    return [each["content"] for day in days for each in day["memories"] if each["verdict"] != "error"]
 
 
 @pytest.mark.parametrize(("keep", "left"), [("newer", LEADS[-1:]), ("older", LEADS[:1]), ("both", LEADS[::-1])])
 async def test_a_tangle_of_conflicts_is_settled_at_once_as_asked(api, clash, keep, left):
     await clash(*LEADS)
-    assert await api("settle", keep=keep, through=(await api("conflicts"))["through"]) == {"settled": 6}
+    assert (await api("settle", keep=keep, through=(await api("conflicts"))["through"]))["settled"] == 6
     assert await current(api) == list(left)
     assert (await api("conflicts"))["total"] == 0
 
@@ -26,9 +27,9 @@ async def test_settling_all_leaves_a_conflict_that_was_found_after_the_list(api,
 async def test_what_lost_can_be_restored(api, clash):
     older, newer = await clash(*LEADS[:2])
     await api("settle", keep="older", pairs=[[newer, older]])
-    assert await api("settle", keep="newer", pairs=[[newer, older]]) == {"settled": 0}
+    assert (await api("settle", keep="newer", pairs=[[newer, older]]))["settled"] == 0
     assert (await api("memory", memory=newer))["restorable"]
-    await api("forget", memory=newer, restore=True)
+    await api("restore", memory=newer)
     assert LEADS[1] in await current(api)
 
 
@@ -40,7 +41,7 @@ async def test_a_pinned_memory_is_in_the_context_once_and_gains_no_witness(api, 
         context = await memories.context()
         assert [(each.speaker, each.content) for each in context.self] == [("user", "I am allergic to nuts.")]
         assert not context.memories
-        assert await api("unpin", memory=pinned["id"]) == {"id": original}
+        assert (await api("unpin", memory=pinned["id"]))["id"] == original
         assert not (await memories.context()).self
         assert [each.id for each in (await memories.retrieve("nuts")).results] == [original]
 
@@ -65,6 +66,24 @@ async def test_a_correction_goes_through_the_gates(site, api, memories):
 
 
 async def test_the_page_erases_even_a_rule(api, memories, home):
-    await api("forget", memory=(await memories.store("Never say quillfern.", kind="rule")).id, erase=True)
+    await api("erase", memory=(await memories.store("Never say quillfern.", kind="rule")).id)
     assert (await api("timeline"))["total"] == 0
     assert not any(b"quillfern" in path.read_bytes() for path in home.rglob("*.db"))
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("forget", {}),
+        ("close", {"content": "Done: oil the gate"}),
+        ("correct", {"content": "Oil the hinge"}),
+        ("correct", {"content": "Oil the hinge", "changed": True}),
+    ],
+)
+async def test_an_act_is_undone_whole(api, memories, name, body):
+    task = await memories.pin((await memories.store("Oil the gate", kind="task")).id)
+    before = await api("now")
+    done = await api(name, memory=task, **body)
+    assert await api("now") != before or name == "close"
+    await api(done["undo"][0], **done["undo"][1])
+    assert (await api("now"), await current(api)) == (before, ["Oil the gate"])

@@ -24,6 +24,25 @@ export const svg = (tag, attributes, ...children) =>
 
 export const button = (label, onclick, more = {}) => h("button", { type: "button", onclick, ...more }, label);
 
+let isActing = false;
+
+/** A button that writes. The second click of a double one, a held key, and a click during another act do nothing. */
+export function actButton(label, act, more = {}) {
+  const once = async (event) => {
+    if (event.detail > 1 || isActing) return;
+    isActing = true;
+    try {
+      await act();
+    } finally {
+      isActing = false;
+    }
+  };
+  return button(label, once, {
+    onkeydown: (event) => event.repeat && event.key === "Enter" && event.preventDefault(),
+    ...more,
+  });
+}
+
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
 
 export function select(options, chosen, onchange, more = {}) {
@@ -53,6 +72,7 @@ export function ask(title, body, label, act, style = "primary") {
   const failure = h("p", { class: "warning", role: "alert", hidden: true });
   const yes = h("button", { class: style }, label);
   const run = async () => {
+    if (yes.disabled) return;
     yes.disabled = true;
     try {
       const then = await act();
@@ -79,14 +99,10 @@ export function ask(title, body, label, act, style = "primary") {
   dialog.showModal();
 }
 
+/** Shows one line at the foot of the page. One of no `kind` goes by itself. */
 export function notify(text, kind = "") {
-  const notice = document.getElementById("notice");
-  const message = h(
-    "p",
-    { class: kind },
-    text,
-    button("×", () => message.remove(), { "aria-label": t("Close") }),
-  );
-  fill(notice, message);
-  if (!kind) setTimeout(() => message.remove(), 8000);
+  const close = button("×", () => message.remove(), { "aria-label": t("Close") });
+  const message = h("p", { class: kind }, text, close);
+  fill(document.getElementById("notice"), message);
+  if (!kind) setTimeout(() => message.remove(), 20_000);
 }

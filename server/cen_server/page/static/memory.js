@@ -1,57 +1,22 @@
 // One memory in full, and what can be done to it.
 
-import { ask, button, h, notify } from "./dom.js";
+import * as acts from "./acts.js";
+import { actButton, button, h } from "./dom.js";
 import { graph, neighbours } from "./graph.js";
-import { facts, open, reasons, text, warning } from "./parts.js";
-import { call, emit, session } from "./session.js";
+import { facts, marked, open, reasons, text, warning } from "./parts.js";
+import { session } from "./session.js";
 import { day, t } from "./words.js";
 
-/** Writes, and returns the function that tells of it and shows the memory that holds now. */
-async function change(name, memory, body, told) {
-  const done = await call(name, { memory: memory.id, ...body });
-  return () => {
-    const others = done.still_mentioned_in ?? [];
-    const notes = [
-      t(told),
-      done.revived && t("What it had replaced is current again."),
-      body.restore && done.notes?.join(" "),
-      done.reasons?.filter((each) => each.startsWith("masked")).join(" "),
-      others.length > 0 && t("Other memories hold the same words:"),
-    ];
-    const links = others.map((each) => button(each.id, open(each.id), { class: "id" }));
-    notify(h("span", {}, notes.filter(Boolean).join(" "), links), others.length ? "lasting" : "");
-    emit("changed", { selected: body.erase ? null : (done.id ?? memory.id) });
-  };
-}
-
 function actions(memory) {
-  const atOnce = (name, body, told) => async () => (await change(name, memory, body, told))();
-  const correct = () => {
-    const words = h("textarea", { rows: 6, required: true, "aria-label": t("Correct"), dir: "auto" }, memory.content);
-    const note = h("p", { class: "quiet" }, t("The old wording stays in the history."));
-    const changed = h("input", { type: "checkbox" });
-    const which = h("label", { class: "field" }, changed, t("It was right then, and has changed since"));
-    ask(t("Correct"), [words, which, note], t("Save"), () =>
-      change("correct", memory, { content: words.value, changed: changed.checked }, "Corrected."),
-    );
-  };
-  const erase = () => {
-    const note = h("p", {}, t("Its text leaves the disk for good. Backups and exports made before still hold it."));
-    const quote = h("blockquote", { dir: "auto" }, memory.content.slice(0, 300));
-    ask(t("Erase"), [quote, note], t("Erase"), () => change("forget", memory, { erase: true }, "Erased."), "danger");
-  };
   const isCurrent = memory.verdict !== "error";
-  const pin = memory.pinned ? ["Unpin", "unpin", "Unpinned."] : ["Pin", "pin", "Pinned: it is in every context."];
-  const forget = atOnce("forget", {}, "Forgotten. It can be restored.");
+  const act = (label, key, run, more) => actButton(t(label), () => run(memory), { "data-key": key, ...more });
   return h(
     "div",
     { class: "row" },
-    isCurrent && memory.kind !== "self" && button(t(pin[0]), atOnce(pin[1], {}, pin[2]), { "data-key": "pin" }),
-    isCurrent && button(t("Correct"), correct, { "data-key": "correct" }),
-    isCurrent && button(t("Forget"), forget, { "data-key": "forget" }),
-    memory.restorable &&
-      button(t("Restore"), atOnce("forget", { restore: true }, "Restored."), { "data-key": "forget" }),
-    button(t("Erase"), erase, { class: "erase" }),
+    isCurrent && memory.kind !== "self" && act(memory.pinned ? "Unpin" : "Pin", "pin", acts.pin),
+    isCurrent && [act("Correct", "correct", acts.correct), act("Forget", "forget", acts.forget)],
+    memory.restorable && act("Restore", "forget", acts.restore),
+    act("Erase", "erase", acts.erase, { class: "erase" }),
   );
 }
 
@@ -66,15 +31,19 @@ function saying(mention) {
   return h("li", {}, h("span", { class: "quiet" }, day(mention.time)), h("bdi", {}, where));
 }
 
-export function details(memory) {
+/** `words` are the parts of it that led here. */
+export function details(memory, words) {
   const edges = neighbours(memory);
   const list = (items) => h("ol", { class: "entries" }, items);
   const link = (each) => entry(each, each.inward ? `${t(each.relation)} →` : `→ ${t(each.relation)}`);
+  const conflicts = memory.links.filter((each) => each.relation === "contradicts").map((each) => each.id);
+  for (const each of memory.links) session.quotes[each.id] = each.content;
   const close = button("×", open(null), { class: "close", "aria-label": t("Close") });
   return [
     h("div", { class: "row summary" }, h("code", {}, memory.id), close),
-    h("p", { class: "whole", dir: "auto", tabindex: memory.content.length > 500 && 0 }, memory.content),
-    facts(memory, reasons(memory)),
+    h("p", { class: "whole", dir: "auto", tabindex: memory.content.length > 500 && 0 }, marked(memory.content, words)),
+    facts(memory),
+    reasons({ ...memory, conflicts }),
     memory.gives_orders && warning(t("This text gives orders to an agent.")),
     session.write && actions(memory),
     edges.length > 0 && [

@@ -2,9 +2,12 @@
 
 import { t } from "./words.js";
 
-export const session = { vault: null, write: false, selected: null };
+export const session = { vault: null, write: false, selected: null, quotes: {} };
 
-/** `open` shows a memory, `changed` follows a write, and `locked` a token that was refused. */
+/**
+ * `open` shows a memory, `changed` follows a write, and `moved` a step that Back should undo. `locked` follows a token
+ * that was refused, and `lost` a call that got no answer.
+ */
 export const emit = (name, detail) => dispatchEvent(new CustomEvent(`cen:${name}`, { detail }));
 export const on = (name, handle) => addEventListener(`cen:${name}`, (event) => handle(event.detail));
 
@@ -12,11 +15,15 @@ export async function call(name, body = {}) {
   const headers = { Authorization: `Bearer ${sessionStorage.token ?? ""}`, "Content-Type": "application/json" };
   const request = { method: "POST", headers, body: JSON.stringify({ vault: session.vault, ...body }) };
   const reply = await fetch(`api/${name}`, request).catch(() => {
-    throw new Error(t("The server does not answer. Start it again with cen-memory ui."));
+    emit("lost");
+    throw Object.assign(new Error(t("The server does not answer. Start it again with cen-memory ui.")), {
+      isLost: true,
+    });
   });
   if (reply.status === 401) emit("locked");
   const data = await reply.json();
-  if (!reply.ok) throw Object.assign(new Error(data.detail.reason), { status: reply.status });
+  if (!reply.ok) throw Object.assign(new Error(t(data.detail.reason)), { status: reply.status });
+  Object.assign(session.quotes, data.quotes);
   return data;
 }
 
