@@ -3,12 +3,14 @@
     python -m benchmarks.recall locomo.jsonl.gz:10 musique.jsonl.gz:5 --answers answers.db [--deep] [--plot recall.png]
 
 Each set is PATH:K, or PATH:K:N for N of its vaults, in the format that `benchmarks/sets.py` describes. The intervals
-come from resampling the questions.
+come from resampling the questions. The arbiter, which marks results and finds none, is off.
 """
 
 import argparse
 import asyncio
 import re
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +20,11 @@ from benchmarks import sets
 from benchmarks.published import Published
 from benchmarks.remembering import RememberingRunner
 from cen_core import Settings
+from cen_core.domain.claims import Intent
 from cen_core.models.models import Models
 from cen_core.retrieval.guard import Guard
-from cen_core.retrieval.ranking import Ranking, rank
-from cen_core.retrieval.reading import DEEP, USUAL, Reading, read
+from cen_core.retrieval.ranking import Ranking
+from cen_core.retrieval.reading import DEEP, LIST, USUAL, Reading, read
 from cen_core.retrieval.results import Candidate
 from cen_core.state.activity import Activity
 from cen_core.state.vault_models import VaultModels
@@ -30,10 +33,10 @@ BASELINES = ("BM25", "Embedding", "The two, fused", "The published pipeline")
 OURS = "cen-memory"
 
 
-async def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -> list[dict[str, float]]:
-    """Return, for each question that has evidence, each method's recall."""
+async def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: bool) -> list[tuple[str, dict]]:
+    """Return, for each question that has evidence, its kind and each method's recall."""
     index = case.view.passages
-    models = VaultModels(Models(Settings(model_wait=600), runner), case.state, None, Activity())
+    models = VaultModels(Models(Settings(model_wait=600, judge="off"), runner), case.state, None, Activity())
     rows = np.arange(len(index))
     vectors, neighbours = index.vectors.get(rows), np.stack([index.before(rows), index.after(rows)], 1)
     published = Published([index.text(row) for row in rows], vectors, neighbours)
@@ -53,18 +56,19 @@ async def measure(case: sets.Case, k: int, runner: RememberingRunner, *, deep: b
             name: list(dict.fromkeys(index.atom[each].tolist()))[:k]
             for name, each in zip(BASELINES, ranked, strict=True)
         }
-        full = rank(view, query, question.vectors)
-        for name, depth in {OURS: USUAL, "with `deep`": DEEP}.items() if deep else [(OURS, USUAL)]:
-            served = chosen(full, max(k, depth.results), guarded=True)
+        query = replace(query, intent=await models.tagger.intent(query.text))
+        full, usual = replace(question, query=query).rank(view), LIST if query.intent is Intent.LIST else USUAL
+        for name, depth in {OURS: usual, "with `deep`": DEEP}.items() if deep else [(OURS, usual)]:
+            served = chosen(full, max(k + 3, depth.results), guarded=True)
             reading = await read(models, full.recall, served, depth) if served else Reading([])
             atoms[name] = [atom for each in reading.served[:k] for atom in (each.atom, *each.copies)]
         for name, ranking in {
             "without L4": full,
-            "without L4 and L2": rank(view, query, question.vectors, amplify=False),
-            "without L4 and L3": rank(view, query, question.vectors, refine=False),
+            "without L4 and L2": question.rank(view, amplify=False),
+            "without L4 and L3": question.rank(view, refine=False),
         }.items():
             atoms[name] = [each.atom for each in chosen(ranking, k, guarded=False)]
-        found.append({name: question.recall(each) for name, each in atoms.items()})
+        found.append((question.kind, {name: question.recall(each) for name, each in atoms.items()}))
     return found
 
 
@@ -88,7 +92,7 @@ def cell(recalls: dict[str, np.ndarray], method: str) -> str:
 
 
 def plot(results: dict[str, dict[str, np.ndarray]], path: Path) -> None:
-    figure = Figure((8, 3.2), dpi=110, layout="constrained")
+    figure = Figure((10, 3.2), dpi=110, layout="constrained")
     axes = figure.subplots()
     for place, (method, colour) in enumerate(
         zip((*BASELINES, OURS), ("0.8", "0.65", "0.5", "tan", "teal"), strict=True)
@@ -118,8 +122,15 @@ def main() -> None:
         )
         found = [each for case in cases for each in asyncio.run(measure(case, int(k), runner, deep=options.deep))]
         name = f"{Path(path).name.partition('.')[0]} @{k}"
-        print(f"{name}: {len(found)} questions", flush=True)
-        results[name] = {method: np.array([each[method] for each in found]) for method in found[0]}
+        by_kind = defaultdict(list)
+        for kind, recalls in found:
+            by_kind[kind].append(recalls[OURS])
+        print(
+            f"{name}: {len(found)} questions;",
+            *(f"{kind} {np.mean(each):.3f}" for kind, each in by_kind.items()),
+            flush=True,
+        )
+        results[name] = {method: np.array([each[method] for _, each in found]) for method in found[0][1]}
     runner.close()
     print("| | " + " | ".join(results) + " |\n" + "|---" * (len(results) + 1) + "|")
     for method in next(iter(results.values())):

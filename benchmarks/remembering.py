@@ -48,7 +48,7 @@ class RememberingRunner:
 
 
 def _adapter(role: Role, use: str) -> int | None:
-    return None if (role, use) == (Role.EMBEDDER, "document") else _checksum(role)
+    return None if role is Role.EMBEDDER and use != "request" else _checksum(role)
 
 
 @cache

@@ -19,6 +19,7 @@ from cen_core.language.chatter import is_chatter
 from cen_core.models.jobs import Job, Runner
 from cen_core.models.space import PROBES, Space
 from cen_core.retrieval.query import Query, parse
+from cen_core.retrieval.ranking import Ranking, rank
 from cen_core.state.index import documents
 from cen_core.state.state import State
 from cen_core.state.vectors import Vectors
@@ -31,10 +32,14 @@ UNDATED = "2026-01-01T00:00:00Z"
 class Question:
     query: Query
     vectors: np.ndarray
+    request: np.ndarray
     evidence: list[int | None]
     """The atom of each evidence turn, or None for one that was not stored."""
     kind: str
     now: float
+
+    def rank(self, view: View, **options) -> Ranking:
+        return rank(view, self.query, self.vectors, request=self.request, **options)
 
     def recall(self, atoms) -> float:
         return float(np.isin(np.array(self.evidence, float), atoms).mean())
@@ -83,12 +88,15 @@ def build(row: dict, runner: Runner) -> Case:
     queries = [parse(each["question"], now, view.speakers) for each, now in zip(row["questions"], nows, strict=True)]
     embed(runner, "query", [topic for query in queries for topic in query.topics])  # In one batch, which is faster.
     vectors = [embed(runner, "query", query.topics) for query in queries]
+    requests = embed(runner, "request", [query.topic for query in queries])
     return Case(
         state,
         view,
         [
-            Question(query, vector, [atoms[turn] for turn in each["evidence"]], each["kind"], now.timestamp())
-            for each, query, vector, now in zip(row["questions"], queries, vectors, nows, strict=True)
+            Question(query, vector, request, [atoms[turn] for turn in each["evidence"]], each["kind"], now.timestamp())
+            for each, query, vector, request, now in zip(
+                row["questions"], queries, vectors, requests, nows, strict=True
+            )
         ],
     )
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-import numpy as np
-
 from cen_core.domain.arrays import Floats
 from cen_core.domain.clock import DAY
 from cen_core.language.times import find_times
@@ -13,7 +11,7 @@ from cen_core.state.view import View
 from cen_core.truth.claims import Line
 
 # A constraint that is missed costs more than one that is shown for nothing, so the bar is low.
-TOUCHES = 0.17
+TOUCHES = 0.08
 
 _WEEKDAYS = [
     f"{english} 周{chinese} 星期{chinese}"
@@ -28,6 +26,7 @@ _WEEKDAYS = [
 class Bearing:
     def __init__(self, view: View, task: str, vector: Floats | None, now: datetime) -> None:
         self._view, self._vector, self._words = view, vector, topic_terms(task) | _days(task, now)
+        self._mean = None if view.passages.vectors is None else view.passages.vectors.mean()
 
     def nearest_first(self, lines: Sequence[Line], least: float = 0) -> list[Line]:
         scored = sorted(((self._of(each), each) for each in lines), key=lambda each: -each[0])
@@ -35,10 +34,8 @@ class Bearing:
 
     def _of(self, line: Line) -> float:
         passages, vectors, near = self._view.passages.passages_of(line.row), self._view.passages.vectors, TOUCHES
-        if self._vector is not None and vectors is not None and vectors.present[passages[0]]:
-            # The cosine about the model's centre tells faint relations apart better than the plain one.
-            theirs, own = (each - vectors.space.centre for each in (vectors.get(passages), self._vector))
-            near = float((theirs @ own / np.linalg.norm(theirs, axis=1)).max() / np.linalg.norm(own))
+        if self._vector is not None and self._mean is not None and vectors is not None and vectors.present[passages[0]]:
+            near = float(vectors.bearings(passages, self._vector, self._mean).max())
         shared = len(self._words & topic_terms(line.text))
         return max(near, 0) + TOUCHES * min(shared, 2) + self._view.status(line.row).pinned
 

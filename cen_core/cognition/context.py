@@ -102,7 +102,7 @@ async def _tag(view: View, models: VaultModels) -> str | None:
 
 async def _vector(models: VaultModels, task: str) -> Floats | None:
     """It waits for no model. The search has said so if the embedder is not there."""
-    return (await models.embed([("query", task)]))[0] if Role.EMBEDDER in models.shared.loaded else None
+    return (await models.embed([("request", task)]))[0] if Role.EMBEDDER in models.shared.loaded else None
 
 
 def _by_kind(view: View, session: str) -> Sections:

@@ -13,8 +13,6 @@ class Cue(Enum):
     ASKS_WHY = auto()
     ASKS_AMOUNT = auto()
     AMOUNT = auto()
-    NAME = auto()
-    CAUSE = auto()
     UPDATE = auto()
     DECISION = auto()
     CITATION = auto()
@@ -49,8 +47,6 @@ _ENGLISH = {
     Cue.ASKS_WHY: r"why|how come|reasons?|what (?:caused|led|made|inspired|motivated|prompted)",
     Cue.ASKS_AMOUNT: r"how (?:many|much|old|often|long|far)|total|number of|percentage|average",
     Cue.AMOUNT: r"\d+\w{0,3}|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|hundred|thousand|twice|dozen",
-    Cue.NAME: r"""(?<=[a-z] )(?-i:[A-Z][a-z])\w*|["“]\w[^"”]{1,60}["”]""",
-    Cue.CAUSE: r"because|since|due to|so that|that['’]s why|therefore|as a result|thanks to|led to|caused",
     Cue.UPDATE: (
         r"now|no longer|any ?more|instead|actually|correction|update[ds]?|changed?|switched|moved|replaced|renamed"
         r"|migrated|upgraded|rescheduled|postponed|quit|stopped|new|raised|lowered|dropped|cancell?ed"
@@ -86,8 +82,6 @@ _CHINESE = {
     Cue.ASKS_WHY: r"为什么|为何|为啥|原因|怎么会",
     Cue.ASKS_AMOUNT: r"多少|几[个次位件岁]|多[大高远久]|总共|一共",
     Cue.AMOUNT: r"\d|[两二三四五六七八九十百千万][个次位件岁人元块天周年]",
-    Cue.NAME: r"[《「]|名叫|叫做|(?<=[\u4e00-\u9fff])[a-z]{2}",
-    Cue.CAUSE: r"因为|由于|所以|因此|导致|于是",
     Cue.UPDATE: (
         r"现在|不再|已经?(?:更|改|换)|更正|更新|[改换搬迁][成为到了用]|推迟|提前|辞|戒|新的"
         r"|[挪调][到去至]|离职|取消"

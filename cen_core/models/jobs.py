@@ -15,9 +15,9 @@ Pair = tuple[str, str]
 
 
 class Job(NamedTuple):
-    """Pairs for one model: ("query" or "document", text), (new, old), (query, text) or (voice, chunks).
+    """Pairs for one model: (use, text), (new, old), (query, text) or (voice, chunks). With none, it only loads.
 
-    With none, it only loads.
+    The embedder's uses are "document", "query", and "request": a query as it points to what bears on it in other words.
     """
 
     role: Role

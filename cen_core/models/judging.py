@@ -23,6 +23,8 @@ _SECOND = 0.35
 ANSWERS = 0.3
 MAY_ANSWER = 0.2
 """From these probabilities of the reader's, a text is taken to answer a question, or is not ruled out."""
+AN_ITEM = 0.15
+"""From here it is given with a list, where one that is missed costs more than one too many."""
 OVERRIDES = 0.5
 OVERRIDES_AGAIN = 0.25
 """Under a question. Less is asked of a pair that was also found to clash on the way in."""

@@ -22,11 +22,13 @@ class Loaded:
         folder = fetch(role, name)
         self._role, self.identity = role, str(role)
         self._network: Network | Stock
+        self._seeker: Network | None = None
         on_gpu = role is Role.EMBEDDER and settings.model_device not in ("auto", "cpu")
         if blueprint.fits(folder) and not on_gpu:
-            adapter = SHIPPED / f"{role}.safetensors"
-            kind = ChunkNetwork if role is Role.TAGGER else Network
-            self._network = kind(role, folder, adapter if adapter.exists() else None)
+            adapter, kind = SHIPPED / f"{role}.safetensors", ChunkNetwork if role is Role.TAGGER else Network
+            self._network = kind(role, folder, None if role is Role.EMBEDDER else adapter)
+            # The embedder's adapter reads requests alone, so the stored vectors are those of the published model.
+            self._seeker = Network(role, folder, adapter) if role is Role.EMBEDDER else None
         elif role.base in (Role.JUDGE, Role.TAGGER):
             raise ModelError(f"its adapter fits only a whole copy of {blueprint.name}")
         else:
@@ -37,6 +39,7 @@ class Loaded:
                 "query": settings.query_prefix or own.get("query", ""),
                 "document": settings.document_prefix or own.get("document") or own.get("passage", ""),
             }
+            self._prefixes["request"] = self._prefixes["query"]
             self.identity = blueprint.identity if name == blueprint.name else identify(folder)
             if settings.document_prefix:
                 self.identity = digest(self.identity, settings.document_prefix)
@@ -47,9 +50,12 @@ class Loaded:
             return np.empty((0, 0), np.float32)
         inputs = [(self._prefixes[use] + text,) for use, text in pairs] if self._role is Role.EMBEDDER else pairs
         done: dict[int, Matrix] = {}
-        for batch, some in self._network.batches(inputs):
-            done.update(zip(batch, some, strict=True))
-            give_way()
+        readers = [self._seeker if self._seeker and use == "request" else self._network for use, _ in pairs]
+        for network in dict.fromkeys(readers):
+            own = [row for row, each in enumerate(readers) if each is network]
+            for batch, some in network.batches([inputs[row] for row in own]):
+                done.update(zip((own[place] for place in batch), some, strict=True))
+                give_way()
         rows = np.stack([done[row] for row in range(len(pairs))])
         if self._role is Role.EMBEDDER:
             rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12)

@@ -85,7 +85,7 @@ class Models:
         return self.loaded[role]
 
     async def embed(self, pairs: Sequence[Pair], *, background: bool = False) -> Matrix:
-        """Return a unit vector for each ("query" or "document", text)."""
+        """Return a unit vector for each (use, text)."""
         return await self.run(Role.EMBEDDER, pairs, background=background)
 
     async def judge(self, pairs: Sequence[Pair], *, background: bool = False) -> list[Odds]:

@@ -76,7 +76,7 @@ class Spread:
         np.maximum.at(peaks, sessions, closeness)
         return {
             "answers": around.fused[0] * index.has(before, Trait.QUESTION),
-            "continues": around.fused[2],
+            "opens": (around.rows[2] == NONE) & (sessions != NONE),  # People tell their news first.
             "window": recall.term_shares @ (match.held | np.logical_or.reduce(around.held, 1)),
             # A standalone memory is a session of its own.
             "session": np.where(sessions == NONE, closeness, peaks.take(sessions)),

@@ -16,17 +16,15 @@ _OF_RANKING, _OF_READER, _BIAS = 0.1, 1.0, -1.0
 def features(ranking: Ranking, places: Sequence[int]) -> dict[str, float]:
     """Return the evidence, given the places of the results in the ranking. None is relative to the best match."""
     recall, top = ranking.recall, places[:_TOP]
-    holding, coverage = recall.postings.holding.tolist(), list(map(ranking.coverage.item, top))
-    similarity = list(map(ranking.match.similarity.item, top))
+    similarity, bearing = (list(map(each.item, top)) for each in (ranking.match.similarity, ranking.bearing))
     if recall.vector is None:  # The share of the query that is matched stands in for the meaning.
-        similarity = [0.15 + 0.5 * each for each in coverage]
+        similarity = bearing = [0.05 + 0.6 * ranking.coverage.item(place) for place in top]
     return {
         "bias": 1.0,
         "similarity": max(similarity),
+        "bearing": max(bearing),
         "first_similarity": similarity[0],
-        "coverage": max(coverage),
-        "unknown_terms": holding.count(0) / len(holding) if holding else 1.0,
-        "terms": math.log1p(min(len(holding), 16)),
+        "terms": math.log1p(min(len(recall.query.terms), 16)),
         "size": math.log(min(recall.index.size, 5000)),
         "right_speaker": _right_speaker(ranking) if recall.query.speakers else 0.0,
         "in_window": max(map(ranking.in_time, top)) - 0.5 if recall.query.window else 0.0,

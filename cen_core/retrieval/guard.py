@@ -15,6 +15,7 @@ from cen_core.retrieval.ranking import L1, L2, L3, Ranking
 from cen_core.retrieval.results import Candidate
 
 _SOME_WORDS = 0.12
+_BEARS = 0.15
 WITHHELD = 3
 _SELF = 3
 _CLEARLY_OUTSIDE = 31 * DAY
@@ -34,6 +35,8 @@ def matches(ranking: Ranking, place: int) -> bool:
     """Return whether a candidate has enough to do with the query by itself, and so is no noise."""
     recall, match = ranking.recall, ranking.match
     if ranking.coverage.item(place) >= _SOME_WORDS or match.similarity.item(place) >= noise_level(recall.index.size):
+        return True
+    if ranking.bearing.item(place) >= _BEARS:
         return True
     if 3 * match.held[:, place].sum() >= max(len(recall.query.terms), 1):
         return True

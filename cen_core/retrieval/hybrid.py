@@ -23,7 +23,6 @@ _NOVELTY = np.log1p(np.arange(256).clip(max=8))
 _ASKED = (
     ("date_asked", Cue.ASKS_WHEN, Trait.DATE),
     ("amount_asked", Cue.ASKS_AMOUNT, Trait.AMOUNT),
-    ("cause_asked", Cue.ASKS_WHY, Trait.CAUSE),
 )
 
 
@@ -45,8 +44,10 @@ class Match:
 class Recall:
     """One query's match with any row of the index. The row `NONE` matches nothing."""
 
-    def __init__(self, view: View, query: Query, vector: Floats | None, allowed: Mask | None, size: int) -> None:
-        """Find `seeds`: of the `allowed` rows, the `size` best by each of words and meaning, best first."""
+    def __init__(
+        self, view: View, query: Query, vector: Floats | None, request: Floats | None, allowed: Mask | None, size: int
+    ) -> None:
+        """Find `seeds`: of the `allowed` rows, the `size` best by each of words, meaning and bearing, best first."""
         self.view, self.query, self.allowed = view, query, allowed
         self.index = index = view.passages
         self.vector = None if index.vectors is None else vector
@@ -60,9 +61,16 @@ class Recall:
         (worded,) = (self._bm25 > 0 if allowed is None else (self._bm25[:-1] > 0) & allowed).nonzero()
         lists = [(worded, self._bm25[worded]), self._search()]
         found = [view.best(rows, scores, size) for rows, scores in lists]
+        self._request, self._mean = request, None if request is None or index.vectors is None else index.vectors.mean()
+        if request is not None and index.vectors is not None:
+            lists.append((lists[1][0], index.vectors.cosines(lists[1][0], request - self._mean)))
+            found.append(view.best(*lists[-1], size // 2))
+        if "assistant" in view.speakers:  # Its long replies would take every place.
+            theirs = [(rows[own], scores[own]) for rows, scores in lists for own in [~self.by_assistant(rows)]]
+            found += [view.best(rows, scores, size // 2) for rows, scores in theirs]
         if query.window:
-            found += [view.best(rows, scores + 100 * self.timely(rows), size // 2) for rows, scores in lists]
-        self.is_full = any(len(rows) > len(taken) >= size for (rows, _), taken in zip(lists, found, strict=False))
+            found += [view.best(rows, scores + 100 * self.timely(rows), size // 2) for rows, scores in lists[:2]]
+        self.is_full = any(len(rows) > len(taken) >= size for (rows, _), taken in zip(lists[:2], found, strict=False))
         seeds = distinct(*found)
         bm25, similarity = self._bm25[seeds], self._similarities(seeds)
         self._peak_bm25, self.peak_similarity = (max([0.0, *each.tolist()]) for each in (bm25, similarity))
@@ -84,6 +92,12 @@ class Recall:
         """Return how far the similarity is below the best. Without a vector, the words stand in for the meaning."""
         return _TYPICAL_SPREAD * (match.lexical - 1) if self.vector is None else match.similarity - self.peak_similarity
 
+    def bearing(self, rows: Rows) -> Floats:
+        """Return how far each row bears on the query, be it in other words: 0 for the vault's usual text, up to 1."""
+        if self._request is None or self._mean is None or self.index.vectors is None:
+            return np.zeros(len(rows))
+        return self.index.vectors.bearings(rows, self._request, self._mean)
+
     def timely(self, rows: Rows) -> Floats:
         """Return 1 for what was said in the query's window, falling off after it: things are told after they happen."""
         assert self.query.window is not None
@@ -99,6 +113,10 @@ class Recall:
         shared = np.minimum(until, self.query.window[1]) - np.maximum(since, self.query.window[0])
         share: Floats = np.fmax(shared / (until - since), 0) ** 0.25
         return share
+
+    def by_assistant(self, rows: Rows) -> Mask:
+        theirs: Mask = self.index.speakers(rows) == self.view.speakers.get("assistant", NONE - 1)
+        return theirs
 
     def by_speaker(self, rows: Rows) -> Floats:
         """Return how surely each row is the word of someone that the query is about, or a statement about them."""
@@ -144,14 +162,17 @@ def distinct(*rows: Rows | list[int]) -> Rows:
     return union
 
 
-def signals(recall: Recall, match: Match) -> Signals:
+def signals(recall: Recall, match: Match, bearing: Floats, by_words: float) -> Signals:
     """Return L1's signals for the candidates."""
     index, query, rows = recall.index, recall.query, match.rows
+    bearing = bearing - bearing.max() if bearing.any() else recall.closeness(match)
     found = {
         "bm25": match.lexical,
         "similarity": recall.closeness(match),
+        "bearing": bearing,
+        "bearing_alone": bearing * (1 - by_words),
+        "by_assistant": recall.by_assistant(rows),
         "novelty": _NOVELTY.take(index.novelty.at(rows)),
-        "has_name": index.has(rows, Trait.NAME),
         "first_person": index.has(rows, Trait.FIRST_PERSON),
         "question": index.has(rows, Trait.QUESTION),
         "bias": np.ones(len(rows)),

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +20,10 @@ from cen_core.retrieval.lifetimes import is_narration, note_state, present_first
 from cen_core.retrieval.listing import listing, overview
 from cen_core.retrieval.query import Query, in_last_session, parse
 from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
-from cen_core.retrieval.reading import DEEP, USUAL, Reading, read
+from cen_core.retrieval.reading import DEEP, LIST, USUAL, Reading, read
 from cen_core.retrieval.recap import conversation_before
-from cen_core.retrieval.request import Request
-from cen_core.retrieval.results import describe, result
+from cen_core.retrieval.request import LONGEST_LIST, USUAL_COUNT, Request
+from cen_core.retrieval.results import Candidate, describe, result
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth.testimony import READ_BYTES
@@ -30,6 +31,8 @@ from cen_core.truth.testimony import READ_BYTES
 _UNANSWERED = 0.4
 _UNRELATED = 0.03
 _FEW = 3
+_DEEPEST = 100
+"""How many results are read for the last page of a list."""
 _FOLDED = 3
 """Results that are chosen beyond those asked for, since some may turn out to be copies."""
 
@@ -84,7 +87,10 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
         lacks.append(f"found by keyword alone: {error}")
     if vectors is not None and (missing := len(view.passages.unembedded())):
         lacks.append(f"{missing} memories still lack their vector, and are found by keyword alone")
-    depth = USUAL if not request.deep else DEEP if request.guard else replace(DEEP, pairs=0)
+    depth = LIST if query.intent is Intent.LIST else USUAL
+    depth = depth if not request.deep else DEEP if request.guard else replace(DEEP, pairs=0)
+    if query.intent is Intent.LIST:
+        depth = replace(depth, results=min(request.offset + depth.results, _DEEPEST))
     reads = models.shared.is_on(Role.RERANKER) if request.deep else request.guard and models.shared.reads
     wanted, pool = request.offset + request.count, max(POOL, 2 * (request.offset + request.count))
     wanted = max(wanted + _FOLDED, depth.results) if reads else wanted
@@ -114,24 +120,29 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
 async def _embed(view: View, models: VaultModels, query: Query, request: Request) -> tuple[Query, Floats]:
     """Return the query in the wording that suits the vault, with the other as a part, and its topics' vectors.
 
+    After those comes its vector as a request.
+
     An agent asks about "the user", who said "I". But it may have stored "the user ...", or mean a user of software.
     """
     wordings = [query]
     if (own := as_the_user(query.text)) != query.text:
         wordings.append(parse(own, request.now, view.speakers))
-    vectors = await models.embed([("query", topic) for each in wordings for topic in each.topics])
+    pairs = [("query", topic) for each in wordings for topic in each.topics]
+    vectors = await models.embed([*pairs, ("request", wordings[-1].topic)])
     if len(wordings) == 1 or (held := view.passages.vectors) is None:
         return query, vectors
-    choices = zip(wordings, np.split(vectors, [len(query.topics)]), strict=True)
+    choices = zip(wordings, np.split(vectors[:-1], [len(query.topics)]), strict=True)
     (lead, leading), (other, others) = sorted(choices, key=lambda each: -held.search(each[1][0])[1].max(initial=0))
     lead = replace(lead, intent=query.intent, window=query.window)
-    return replace(lead, parts=[*lead.parts, replace(other, parts=[])]), np.concatenate([leading, others[:1]])
+    vectors = np.concatenate([leading, others[:1], vectors[-1:]])
+    return replace(lead, parts=[*lead.parts, replace(other, parts=[])]), vectors
 
 
 def _rank(view: View, query: Query, vectors: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:
     allowed = view.matching(request.filters)[view.passages.atom.values] if request.filters else None
-    layers = {"amplify": request.amplify, "refine": request.refine}
-    return rank(view, query, vectors, allowed=allowed, pool=pool, stopwatch=watch, weights=None, **layers)
+    layers: dict[str, Any] = {"amplify": request.amplify, "refine": request.refine}
+    layers["request"] = None if vectors is None else vectors[-1]
+    return rank(view, query, vectors, allowed=allowed, pool=pool, stopwatch=watch, **layers)
 
 
 def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Request) -> Retrieved:
@@ -152,7 +163,10 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     for candidate in served:
         candidate.score = round(max(likelihood, 0.1) * math.exp(((candidate.score or 0) - peak) / 4), 3)
         candidate.may_not_answer |= likelihood < _UNANSWERED
-    page = served[request.offset : request.offset + request.count]
+    end, goes_on = request.offset + request.count, False
+    if ranking.recall.query.intent is Intent.LIST and not request.exhaustive:
+        served, end, goes_on = _listed(served, request)
+    page = served[request.offset : end]
     if request.order == "time":
         page.sort(key=lambda each: view.status(each.atom).mention.order)
     return Retrieved(
@@ -160,6 +174,23 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
         results=[result(view, each, guarded=request.guard) for each in page],
         withheld=[result(view, replace(each, score=None, sources=(), via=None)) for each in withheld],
         self=[Memory.of(view.status(atom).mention) for atom in chosen.of_self],
+        next_offset=request.offset + len(page) if goes_on and page else None,
         timings={},
         related=related,
     )
+
+
+def _listed(served: list[Candidate], request: Request) -> tuple[list[Candidate], int, bool]:
+    """Return the best few and every further item of a list, where the reply ends, and whether there may be more."""
+    if request.top_k is None:
+        needed = {each.marks.superseded_by for each in served if each.is_an_item and each.marks}
+        kept = [
+            each for place, each in enumerate(served) if place < USUAL_COUNT or each.is_an_item or each.atom in needed
+        ]
+    else:
+        kept = served
+    end = request.offset + (request.top_k or LONGEST_LIST)
+    unsure = served[
+        request.offset + LIST.results - USUAL_COUNT :
+    ]  # Where the last that were read are items, so may the next be.
+    return kept, end, any(each.is_an_item for each in (*kept[end:], *unsure))

@@ -22,6 +22,9 @@ L1, L2, L3, L4 = "L1_hybrid", "L2_amplify", "L3_quantum", "L4_guard"
 
 _STRENGTH = 0.3
 _FOR_EACH_PART = 8
+_TELLING_TERMS = 4
+_BY_WORDS = frozenset({"bm25", "uncovered", "shared_name", "named_head", "onward", "information"})
+"""The signals that mean something only where the query's words have led somewhere."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,7 @@ class Ranking:
     recall: Recall
     spread: Spread | None
     match: Match
+    bearing: Floats
     in_dialogue: Mask
     weights: Weights
     scores: Floats
@@ -80,6 +84,12 @@ class Ranking:
         coverage: Floats = self.recall.term_shares @ self.match.held
         return coverage
 
+    @cached_property
+    def by_words(self) -> float:
+        """How far words can be trusted: fully if a candidate has four of the query's or all, or with no vector."""
+        shared = max(self.match.held.sum(0).max() / _TELLING_TERMS, self.coverage.max())
+        return 1.0 if self.recall.vector is None else min(float(shared), 1.0)
+
     def signal(self, layer: str, name: str, place: int) -> float:
         values = self.signals.get(layer, {}).get(name)
         return 0.0 if values is None else float(values.item(place))
@@ -89,7 +99,9 @@ class Ranking:
         return max(self.signal(L1, "said_in_window", place), self.signal(L1, "dated_in_window", place))
 
     def add(self, layer: str, signals: Signals) -> None:
-        self.signals[layer] = signals
+        self.signals[layer] = signals = {
+            name: each * self.by_words if name in _BY_WORDS else each for name, each in signals.items()
+        }
         self.credit(layer, self.weights.score(signals, self.in_dialogue))
 
     def credit(self, layer: str, gains: Floats) -> None:
@@ -110,6 +122,7 @@ def rank(
     query: Query,
     vectors: Floats | None,
     *,
+    request: Floats | None = None,
     allowed: Mask | None = None,
     pool: int = POOL,
     amplify: bool = True,
@@ -119,10 +132,10 @@ def rank(
 ) -> Ranking:
     """Score the `allowed` passages that match the query or, with `amplify` (L2), are near a match. `refine` is L3.
 
-    `vectors` are those of the query's `topics`.
+    `vectors` are those of the query's `topics`, and `request` is its topic's as a request.
     """
     weights, stopwatch = weights or shipped_weights(), stopwatch or Stopwatch()
-    index, recall = view.passages, Recall(view, query, None if vectors is None else vectors[0], allowed, pool)
+    index, recall = view.passages, Recall(view, query, None if vectors is None else vectors[0], request, allowed, pool)
     stopwatch.lap(L1)
     of_parts: dict[int, float] = {}
     if refine:
@@ -137,10 +150,11 @@ def rank(
         stopwatch.lap(L2)
     rows = distinct(recall.seeds, list(of_parts), reached)
     match, before, after = recall.match(rows), index.before(rows), index.after(rows)
-    ranking = Ranking(recall, spread, match, np.maximum(before, after) != NONE, weights, np.zeros(len(rows)))
+    bearing, in_dialogue = recall.bearing(rows), np.maximum(before, after) != NONE
+    ranking = Ranking(recall, spread, match, bearing, in_dialogue, weights, np.zeros(len(rows)))
     if not len(rows):
         return ranking
-    ranking.add(L1, hybrid.signals(recall, match))
+    ranking.add(L1, hybrid.signals(recall, match, bearing, ranking.by_words))
     if view.has_strengths:
         known = (view.strength(view.id(atom)) for atom in index.atom[rows].tolist())
         ranking.credit(L1, _STRENGTH * np.array([each.value if each else 0 for each in known]))

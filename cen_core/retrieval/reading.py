@@ -12,7 +12,7 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import MAY_ANSWER
+from cen_core.models.judging import AN_ITEM, MAY_ANSWER
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.results import Candidate, Marks
 from cen_core.state.vault_models import VaultModels
@@ -34,7 +34,7 @@ class Depth:
     pairs: int
 
 
-USUAL, DEEP = Depth(10, 7.0, 6), Depth(25, float("inf"), 16)
+USUAL, LIST, DEEP = Depth(10, 7.0, 6), Depth(25, 9.0, 6), Depth(25, float("inf"), 16)
 _WEIGHT, _NO_ANSWER = 0.4, -2.0
 """What the reader's logit counts for in a result's score, and from where."""
 
@@ -80,6 +80,7 @@ def _rescore(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
         gain = _WEIGHT * max(each.logit - _NO_ANSWER, 0)
         candidate.score, candidate.shares = (candidate.score or 0) + gain, candidate.shares | {"L4": gain}
         candidate.may_not_answer = each.probability < MAY_ANSWER
+        candidate.is_an_item = each.probability >= AN_ITEM
 
 
 def _brought(recall: Recall, served: list[Candidate], rulings: Rulings) -> list[Candidate]:

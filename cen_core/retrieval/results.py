@@ -35,6 +35,8 @@ class Candidate:
     via: Via | None = None
     doubts: list[str] = field(default_factory=list)
     may_not_answer: bool = False
+    is_an_item: bool = False
+    """Whether it was read, and may belong to the list that was asked for."""
     marks: Marks | None = None
     copies: tuple[int, ...] = ()
     state: State | None = None

@@ -28,8 +28,6 @@ class Trait(IntFlag):
     FIRST_PERSON = auto()
     QUESTION = auto()
     AMOUNT = auto()
-    NAME = auto()
-    CAUSE = auto()
     DATE = auto()
     ORDERS = auto()
 
@@ -38,8 +36,6 @@ _CUED = {
     Cue.FIRST_PERSON: Trait.FIRST_PERSON.value,
     Cue.QUESTION: Trait.QUESTION.value,
     Cue.AMOUNT: Trait.AMOUNT.value,
-    Cue.NAME: Trait.NAME.value,
-    Cue.CAUSE: Trait.CAUSE.value,
 }
 _NO_ROWS = np.empty(0, int)
 _HAVING: dict[Trait, Mask] = {trait: np.arange(256) & trait.value > 0 for trait in Trait}

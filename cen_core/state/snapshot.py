@@ -24,7 +24,7 @@ from cen_core.storage.seam import SNAPSHOT, Seam
 
 HEADER = "header"
 
-_LAYOUT = 5
+_LAYOUT = 6
 """Raise it with any change to what an index holds, terms and time phrases included."""
 _CHUNK = 256 << 10
 _CHUNKS_AT_ONCE = 32

@@ -44,7 +44,7 @@ class VaultModels:
         return VaultModels(self.shared, draft, None, Activity(), memos=self._state)
 
     async def embed(self, pairs: Sequence[Pair]) -> Floats:
-        """Return a vector for each ("query" or "document", text), and have the index ready to be searched with them."""
+        """Return a vector for each (use, text), and have the index ready to be searched with them."""
         await self.shared.require(Role.EMBEDDER)
         await self.attach()
         missing = self._index.unembedded()

@@ -11,6 +11,8 @@ from cen_core.state.columns import Column, Saved
 SHORTLIST = 4096
 
 _CHUNK = 32_768
+_SAMPLE, _PRIOR = 512, 20
+"""The rows that give a vault's mean, and for how many the centre of the space counts in it."""
 _CACHED = 128
 """Rows that fit in the processor's cache as float32."""
 _UNTHREADED = 400_000
@@ -82,6 +84,20 @@ class Vectors(Saved):
         for start in range(0, len(rows), _CACHED):
             products[start : start + _CACHED] = self.directions(rows[start : start + _CACHED]).dot(vector)
         return np.where(scales > 0, products * scales + self.space.centre @ vector, self.space.floor)
+
+    def mean(self) -> Floats:
+        """Return what this vault's texts have in common. That of a few texts is mostly the centre of the space."""
+        rows = np.arange(0, len(self), len(self) // _SAMPLE + 1)
+        scales = self._scales.at(rows)
+        mean: Floats = self.space.centre + scales.dot(self.directions(rows)) / (np.count_nonzero(scales) + _PRIOR)
+        return mean
+
+    def bearings(self, rows: Rows, request: Floats, mean: Floats) -> Floats:
+        """Return each row's cosine with a request, both seen from the `mean`; 0 where its vector is missing."""
+        theirs, own = self._offsets(rows) + (self.space.centre - mean), request - mean
+        lengths = np.sqrt(np.vecdot(theirs, theirs) * own.dot(own) + 1e-12)
+        bearings: Floats = theirs.dot(own) / lengths * (self._scales.at(rows) > 0)
+        return bearings
 
     def search(self, vector: Floats, allowed: Mask | None = None) -> tuple[Rows, Floats]:
         """Return the allowed rows that may be nearest, and their cosines. Up to `SHORTLIST` rows, that is all."""

@@ -19,7 +19,7 @@ from cen_core.storage.migrations import MIGRATIONS
 
 HERE = Path(__file__).parent
 SAMPLES = sorted(HERE.glob("format-*/*/"))
-RELEASED_FORMAT = 1
+RELEASED_FORMAT = 2
 MASTER_KEY = "c2FtcGxlIG1hc3RlciBrZXksIG5vdCBhIHNlY3JldCE="
 VAULT, ERASED = "笔记 notes", "The locker word is quillfern"
 
@@ -113,6 +113,13 @@ async def fill(engine, notes):
     await vault.record_turns([{"speaker": who, "content": text, "time": day(6)} for who, text in turns], session="chat")
     await vault.forget((await vault.store("The printer is on the third floor", time=day(7))).id)
     await vault.forget((await vault.store(ERASED, time=day(7))).id, erase=True)
+    task = await vault.store("Renew the certificate", kind="task", time=day(2))
+    await vault.store("The certificate is renewed", time=day(8), done=task.id)
+    await vault.correct((await vault.store("The ofice has a lift", time=day(7))).id, "The office has a lift")
+    for path in (notes.with_stem("january"), notes.with_stem("february")):
+        path.write_text(f"content,time\nA fact that two imports hold,{day(6)}\n")
+        await vault.import_from(path)
+        path.unlink()
     notes.write_text("content\nAn import that was taken back\n")
 
 
@@ -134,7 +141,8 @@ async def make(sample):
     command(settings, "backup", sample / "backup.db")
     command(settings, "export", sample / "export.jsonl")
     shutil.rmtree(sample / "home" / "run")
-    (sample / "home" / "device.lock").unlink()
+    for lock in (sample / "home").rglob("*.lock"):
+        lock.unlink()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train the adapter with which the embedder reads a query: python -m training.embedder.train OUTPUT --answers FILE
+"""Train the adapter with which the embedder reads a request: python -m training.embedder.train OUTPUT --answers FILE
 
 The memories' vectors stay those of the published model, so a vault never has to be embedded again.
 """
@@ -25,20 +25,26 @@ RECIPE = adapting.Recipe(
 )
 PARTS = 4
 """In so many rounds each pair comes once."""
-STRANGERS = 400
-SHARPNESS = 45
-ANCHOR, LEVEL = 2, 200
-"""How dear it is to leave the published model's vector, and its mean cosine with unrelated texts."""
+STRANGERS = 150
+SHARPNESS = 15
+ANCHOR = 1.0
+"""How dear it is to leave the published model's direction. Without that, it forgets what it knew of other texts."""
 
 
 class Seeker(adapting.Adapted):
+    """Each writer's memories are a vault of their own, or it would learn to tell writers apart and not subjects."""
+
     def __init__(self, checkpoint: Path | None, every: Sequence[Pair], answers: Path) -> None:
         super().__init__(RECIPE, checkpoint)
-        memories = list(dict.fromkeys(text for each in every for text in (each.memory, *each.beside)))
-        texts, runner = [*memories, *(each.request for each in every)], RememberingRunner(Settings(), answers)
-        self._vectors = torch.from_numpy(sets.embed(runner, "document", texts))
-        self._rows, self._memories = {text: row for row, text in enumerate(texts)}, len(memories)
+        texts = list(dict.fromkeys(text for each in every for text in (each.request, each.memory, *each.beside)))
+        runner = RememberingRunner(Settings(), answers)
+        self._published = dict(zip(texts, torch.from_numpy(sets.embed(runner, "document", texts)), strict=True))
         runner.close()
+        self._vaults = {
+            source: self._of(list(dict.fromkeys(each.memory for each in every if each.source == source)))
+            for source in dict.fromkeys(each.source for each in every)
+        }
+        self._means = {source: vault.mean(0) for source, vault in self._vaults.items()}
 
     def base(self) -> torch.nn.Module:
         return AutoModel.from_pretrained(self.recipe.base, dtype=torch.float32)
@@ -47,21 +53,20 @@ class Seeker(adapting.Adapted):
         return self.tokenizer(example.request, truncation=True, max_length=adapting.MAX_TOKENS).input_ids
 
     def loss(self, tokens: dict[str, Tensor], examples: Sequence[Pair]) -> tuple[Tensor, float]:
-        """Each request must find its memory among those `beside` it and some strangers."""
-        asked = functional.normalize(self.model(**tokens).last_hidden_state[:, 0], dim=-1)
-        published, strangers = (
-            self._of([each.request for each in examples]),
-            self._vectors[torch.randint(self._memories, (STRANGERS,))],
-        )
-        loss, wrong = ANCHOR * (1 - (asked * published).sum(1)).sum(), 0
-        loss += LEVEL * ((asked - published) @ strangers.mean(0)).square().sum()
+        """Each request must find its memory among those `beside` it and some strangers, all seen from their mean."""
+        asked, loss, wrong = functional.normalize(self.model(**tokens).last_hidden_state[:, 0], dim=-1), 0, 0
         for vector, each in zip(asked, examples, strict=True):
-            logits = SHARPNESS * torch.cat([self._of([each.memory, *each.beside]), strangers]) @ vector
-            loss, wrong = loss - logits.log_softmax(0)[0], wrong + (int(logits.argmax()) > 0)
+            vault, mean = self._vaults[each.source], self._means[each.source]
+            texts = torch.cat(
+                [self._of([each.request, each.memory, *each.beside]), vault[torch.randint(len(vault), (STRANGERS,))]]
+            )
+            cosines = functional.normalize(texts - mean, dim=-1) @ functional.normalize(vector - mean, dim=-1)
+            loss = loss + ANCHOR * (1 - cosines[0]) - (SHARPNESS * cosines[1:]).log_softmax(0)[0]
+            wrong += int(cosines[1:].argmax()) > 0
         return loss, wrong
 
     def _of(self, texts: Sequence[str]) -> Tensor:
-        return self._vectors[[self._rows[text] for text in texts]]
+        return torch.stack([self._published[text] for text in texts])
 
 
 def draw(every: Sequence[Pair], number: int, _: Random) -> list[Pair]:
@@ -69,7 +74,7 @@ def draw(every: Sequence[Pair], number: int, _: Random) -> list[Pair]:
 
 
 if __name__ == "__main__":
-    parser = adapting.options(__doc__, 2 * PARTS, (6e-4, 1e-4))
+    parser = adapting.options(__doc__, 2 * PARTS, (4e-4, 1e-4))
     parser.add_argument("output", type=Path)
     parser.add_argument("--answers", type=Path, required=True, help="a file that keeps the vectors between runs")
     given = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Fits the ranking's weights and `answerable` on recall sets, and checks both with vaults left out.
+"""Fits the ranking's weights and `answerable` on recall sets, and checks both on what was left out of a fit.
 
     python -m training.ranking.fit locomo.jsonl.gz:10 longmemeval.jsonl.gz:10:0.5 ... --answers answers.db --write
 
@@ -19,7 +19,7 @@ from benchmarks import sets
 from benchmarks.remembering import RememberingRunner
 from cen_core import Settings
 from cen_core.retrieval.answerable import features
-from cen_core.retrieval.ranking import WEIGHTS, Weights, rank, shipped_weights
+from cen_core.retrieval.ranking import WEIGHTS, Weights, shipped_weights
 from training.ranking import variations
 
 FOLDS = 5
@@ -27,21 +27,21 @@ PENALTY = 3e-4
 ALIKE = 3
 """How much more a difference between a signal's two weights is penalised than their size."""
 
-# No set has links or enough "why" questions to fit these on.
-FIXED = {"linked": (9.0, 9.0), "cited": (8.0, 8.0), "cause_asked": (0.4, 0.4)}
+# No set has links to fit these on.
+FIXED = {"linked": (9.0, 9.0), "cited": (8.0, 8.0)}
 # A signal counts in the direction of its meaning, and what a passage shows whatever the query may only break ties.
 FREE = (0, None)
 BOUNDS = {
     "question": (-1, 0),
+    "by_assistant": (None, 0),
     "bias": (None, None),
     "novelty": (0, 0.3),
-    "has_name": (0, 0.5),
     "first_person": (0, 0.3),
 }
 # The standalone sets carry no dates, so they would teach that the time asked about hardly matters.
 BOUNDS["said_in_window"] = (4, None)
-DIALOGUE_ONLY = {"novelty", "answers", "continues", "window", "session"}
-ANSWERABLE_BOUNDS = {"bias": (None, None), "size": (None, 0), "terms": (None, None), "unknown_terms": (None, 0)}
+DIALOGUE_ONLY = {"novelty", "answers", "opens", "window", "session"}
+ANSWERABLE_BOUNDS = {"bias": (None, None), "size": (None, 0), "terms": (None, None)}
 
 
 @dataclass
@@ -81,7 +81,7 @@ def harvest(suites: list[Suite], weights: Weights) -> list[Example]:
     for suite in suites:
         for fold, view, question in suite.asked():
             if question.evidence:
-                ranking = rank(view, question.query, question.vectors, weights=weights)
+                ranking = question.rank(view, weights=weights)
                 signals = dict.fromkeys(shipped_weights().signals, np.zeros(len(ranking.rows)))
                 signals |= {name: value for layer in ranking.signals.values() for name, value in layer.items()}
                 atoms = view.passages.atom[ranking.rows]
@@ -138,7 +138,7 @@ def fit_answerable(suites: list[Suite], weights: Weights) -> dict[str, float]:
     for suite in suites:
         asked = list(suite.asked())
         for fold, view, question in asked:
-            ranking = rank(view, question.query, question.vectors, weights=weights)
+            ranking = question.rank(view, weights=weights)
             if places := ranking.order().tolist():
                 holds = bool(question.evidence) and question.recall(view.passages.atom[ranking.rows[places[:5]]]) > 0
                 found = features(ranking, places)
@@ -206,7 +206,10 @@ def main() -> None:
     weights = fit_ranking(examples)
     print("recall, fitted:  ", recalls(examples, [weights] * FOLDS))
     folds = [fit_ranking([each for each in examples if each.fold != fold]) for fold in range(FOLDS)]
-    print("recall, left out:", recalls(examples, folds))
+    print("recall, its vault left out:", recalls(examples, folds))
+    for name in dict.fromkeys(suite.name.split()[0] for suite in ranked):
+        own, others = ([each for each in examples if each.suite.name.startswith(name) == it] for it in (True, False))
+        print("recall, its whole set left out:", recalls(own, [fit_ranking(others)] * FOLDS))
     unmixed = [suite for suite in ranked if not suite.name.endswith("mixed")]
     tables = {"signals": weights.signals, "answerable": fit_answerable([*unmixed, *further], weights)}
     lines = {

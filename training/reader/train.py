@@ -1,5 +1,6 @@
 """Train an adapter: python -m training.reader.train {reader,arbiter,judge} OUTPUT"""
 
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -7,6 +8,7 @@ from random import Random
 
 from training import adapting
 from training.adapting import Recipe
+from training.embedder import pairs
 from training.judge.examples import Examples
 from training.judge.pairs import LABELS, read_groups
 from training.reader import examples, stories
@@ -29,6 +31,8 @@ ARBITER = Recipe(
 THREADS_FROM = 40
 """The rounds before this one take stories alone, and those from here on mostly threads."""
 DRILL, THREAD_PARTS = 6, 40
+OTHER_WORDS_FROM, OTHER_WORDS = 62, 750
+"""From this round on, the reader gets so many of the embedder's pairs in place of half of its own examples."""
 
 
 def share_of(number: int, parts: int) -> tuple[list[Story], list[Story]]:
@@ -52,7 +56,23 @@ def for_reader(number: int, chance: Random) -> list[Example]:
     drawn = [each for each in drawn if each.label or chance.random() < 0.65]
     strangers = [Example(one.first, other.second, 0) for one, other in _unrelated(drawn, 0.3, chance)]
     drawn = [_amid(each, chance.choice(drawn).second, chance) for each in drawn] + strangers
+    if number >= OTHER_WORDS_FROM:
+        drawn = [*drawn[::2], *_in_other_words(number - OTHER_WORDS_FROM, chance)]
+        threads = threads[::2]
     return drawn + [each for story in threads for each in Thread(story, chance).for_reader()]
+
+
+def _in_other_words(number: int, chance: Random) -> Iterator[Example]:
+    """Yield requests with the memory that bears on each, and with another by the same writer."""
+    every = [each for each in pairs.in_other_words() if not each.is_held_out]
+    for place in Random(0).sample(range(len(every)), len(every))[number * OTHER_WORDS :][:OTHER_WORDS]:
+        pair, other = every[place], every[(place + chance.choice([-1, 1]) * chance.randint(8, 300)) % len(every)]
+        # A chat's message does not name its writer, whom a question may ask about.
+        named = re.search(r"\b(?:has|does|did|is|was|can|will) ([A-Z][a-z]+)|([A-Z][a-z]+)'s\b", pair.request)
+        name = named and pair.source == "chat-en" and (named[1] or named[2])
+        speaker = f"{name}: " if name and name not in f"Who What Where How {pair.memory}" else ""
+        yield Example(pair.request, speaker + pair.memory, 1)
+        yield Example(pair.request, speaker + other.memory, 0)
 
 
 def _unrelated(drawn: list[Example], share: float, chance: Random) -> Iterator[tuple[Example, Example]]:

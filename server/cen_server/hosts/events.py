@@ -12,7 +12,7 @@ from pathlib import Path
 from cen_core.domain.atom import CLOSING, OPENING
 from cen_core.domain.errors import CenError, ModelError
 from cen_core.domain.replies import Entry, Result
-from cen_core.domain.settings import Settings
+from cen_core.domain.settings import Role, Settings
 from cen_core.domain.text import clip, plain
 from cen_core.domain.typed import typed
 from cen_core.engine import Engine
@@ -77,7 +77,8 @@ async def answering(engine: Engine, locked: str | None) -> AsyncIterator[None]:
 
     with ExitStack() as stack:
         try:
-            stack.enter_context(relay.listening(relayed))
+            if engine.settings.is_on(Role.EMBEDDER) or engine.settings.home.exists():  # Else it has made no folder.
+                stack.enter_context(relay.listening(relayed))
         except OSError as error:
             logger.warning("Hooks will open the vault by themselves, which is slower: %s", error)
         yield

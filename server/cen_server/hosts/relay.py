@@ -24,7 +24,7 @@ Message = dict[str, Any]
 def ask(request: Message) -> Message | None:
     """Return the answer of a server with these very settings, or None if none gives one."""
     folder, stem = _place()
-    for path in sorted(folder.glob(f"{stem}-*.json")):
+    for path in sorted(folder.glob(f"{stem}-*.address")):
         # A server that was killed has left its file, and one that is ending may hang up.
         with suppress(OSError, EOFError, ValueError, AuthenticationError):
             address, key = json.loads(path.read_bytes())
@@ -51,7 +51,7 @@ def listening(answer: Callable[[Message], Message | None]) -> Iterator[None]:
 
     (folder, stem), key = _place(), secrets.token_hex(32)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = folder / f"{stem}-{os.getpid()}.json"
+    path = folder / f"{stem}-{os.getpid()}.address"
     # A socket's path may have about 100 characters, so it cannot be in the data folder.
     with tempfile.TemporaryDirectory(prefix="cen-", ignore_cleanup_errors=True) as own:
         address = rf"\\.\pipe\cen-{secrets.token_hex(16)}" if sys.platform == "win32" else str(Path(own) / "hooks")
