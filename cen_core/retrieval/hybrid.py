@@ -61,9 +61,11 @@ class Recall:
         (worded,) = (self._bm25 > 0 if allowed is None else (self._bm25[:-1] > 0) & allowed).nonzero()
         lists = [(worded, self._bm25[worded]), self._search()]
         found = [view.best(rows, scores, size) for rows, scores in lists]
-        self._request, self._mean = request, None if request is None or index.vectors is None else index.vectors.mean()
+        self._request: tuple[Floats, Floats] | None = None
+        """The query's vector as a request, and the vault's mean vector."""
         if request is not None and index.vectors is not None:
-            lists.append((lists[1][0], index.vectors.cosines(lists[1][0], request - self._mean)))
+            self._request = (request, mean := index.vectors.mean())
+            lists.append((lists[1][0], index.vectors.cosines(lists[1][0], request - mean)))
             found.append(view.best(*lists[-1], size // 2))
         if "assistant" in view.speakers:  # Its long replies would take every place.
             theirs = [(rows[own], scores[own]) for rows, scores in lists for own in [~self.by_assistant(rows)]]
@@ -94,9 +96,9 @@ class Recall:
 
     def bearing(self, rows: Rows) -> Floats:
         """Return how far each row bears on the query, be it in other words: 0 for the vault's usual text, up to 1."""
-        if self._request is None or self._mean is None or self.index.vectors is None:
+        if self._request is None or self.index.vectors is None:
             return np.zeros(len(rows))
-        return self.index.vectors.bearings(rows, self._request, self._mean)
+        return self.index.vectors.bearings(rows, *self._request)
 
     def timely(self, rows: Rows) -> Floats:
         """Return 1 for what was said in the query's window, falling off after it: things are told after they happen."""

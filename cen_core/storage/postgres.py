@@ -180,7 +180,10 @@ class _Connection:
 def _for_the_driver(url: str) -> tuple[str, float]:
     """Return a URL that libpq would take as the driver takes it, and the seconds that connecting may take."""
     address, _, query = url.partition("?")
-    options = dict(parse_qsl(query))
+    try:
+        options = dict(parse_qsl(query, strict_parsing=True))
+    except ValueError:
+        raise InputError(_WRONG_URL) from None
     if options.get("channel_binding") == "require" and options.get("sslmode") not in ("verify-ca", "verify-full"):
         logger.warning("The driver has no channel binding. For the same protection, give sslmode=verify-full.")
     seconds = options.get("connect_timeout", "")

@@ -1,6 +1,6 @@
 """What the two networks learn from a thread. Of what is beside the point they get the nearest, as in a vault."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
 from random import Random
@@ -22,7 +22,7 @@ class Thread:
         self._story, self._chance = story, chance
         self._texts = [spoken(text) for text in story.texts]
         every = [*self._texts, *(each.words for each in (*story.questions, *story.claims))]
-        self._vectors = dict(zip(every, _embedder().run([("document", each) for each in every], bool), strict=True))
+        self._vectors = dict(zip(every, embedded(every), strict=True))
         self._changes = {pair for question in story.questions for pair in question.overrides}
         self._repeats = {pair for question in story.questions for pair in question.agreements}
 
@@ -91,6 +91,10 @@ class Thread:
     def _some(self, among: Iterable, count: int) -> list:
         every = list(among)
         return self._chance.sample(every, min(count, len(every)))
+
+
+def embedded(texts: Sequence[str]) -> np.ndarray:
+    return np.asarray(_embedder().run([("document", each) for each in texts], bool))
 
 
 @cache

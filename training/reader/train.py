@@ -12,6 +12,7 @@ from training.embedder import pairs
 from training.judge.examples import Examples
 from training.judge.pairs import LABELS, read_groups
 from training.reader import examples, stories
+from training.reader.clutter import cluttered
 from training.reader.examples import COEXISTS, Example
 from training.reader.stories import Story
 from training.reader.threads import Thread
@@ -31,8 +32,10 @@ ARBITER = Recipe(
 THREADS_FROM = 40
 """The rounds before this one take stories alone, and those from here on mostly threads."""
 DRILL, THREAD_PARTS = 6, 40
-OTHER_WORDS_FROM, OTHER_WORDS = 62, 750
-"""From this round on, the reader gets so many of the embedder's pairs in place of half of its own examples."""
+OTHER_WORDS, FOR_EACH_ROUND = range(62, 73), 750
+"""In these rounds the embedder's pairs replace half of the reader's examples. Later ones bring back its caution."""
+CLUTTER_FROM, CLUTTERED, REMINDERS = 78, 450, 160
+"""From this round on, so many questions also meet a messy turn, and so many of the embedder's pairs come again."""
 
 
 def share_of(number: int, parts: int) -> tuple[list[Story], list[Story]]:
@@ -56,16 +59,20 @@ def for_reader(number: int, chance: Random) -> list[Example]:
     drawn = [each for each in drawn if each.label or chance.random() < 0.65]
     strangers = [Example(one.first, other.second, 0) for one, other in _unrelated(drawn, 0.3, chance)]
     drawn = [_amid(each, chance.choice(drawn).second, chance) for each in drawn] + strangers
-    if number >= OTHER_WORDS_FROM:
-        drawn = [*drawn[::2], *_in_other_words(number - OTHER_WORDS_FROM, chance)]
+    if number in OTHER_WORDS:
+        drawn = [*drawn[::2], *_in_other_words((number - OTHER_WORDS.start) * FOR_EACH_ROUND, FOR_EACH_ROUND, chance)]
         threads = threads[::2]
-    return drawn + [each for story in threads for each in Thread(story, chance).for_reader()]
+    drawn += (each for story in threads for each in Thread(story, chance).for_reader())
+    if number >= CLUTTER_FROM:
+        drawn += cluttered(chance.sample([each for each in drawn if each.label], CLUTTERED), chance)
+        drawn += _in_other_words(-(number - CLUTTER_FROM + 2) * REMINDERS, REMINDERS, chance)
+    return drawn
 
 
-def _in_other_words(number: int, chance: Random) -> Iterator[Example]:
+def _in_other_words(start: int, count: int, chance: Random) -> Iterator[Example]:
     """Yield requests with the memory that bears on each, and with another by the same writer."""
     every = [each for each in pairs.in_other_words() if not each.is_held_out]
-    for place in Random(0).sample(range(len(every)), len(every))[number * OTHER_WORDS :][:OTHER_WORDS]:
+    for place in Random(0).sample(range(len(every)), len(every))[start:][:count]:
         pair, other = every[place], every[(place + chance.choice([-1, 1]) * chance.randint(8, 300)) % len(every)]
         # A chat's message does not name its writer, whom a question may ask about.
         named = re.search(r"\b(?:has|does|did|is|was|can|will) ([A-Z][a-z]+)|([A-Z][a-z]+)'s\b", pair.request)

@@ -1,6 +1,7 @@
 import pytest
 
 from cen_core import InputError, Verdict
+from cen_core.domain.settings import Role
 
 CHATS = [
     ("Ann", "Did you do anything fun at the weekend?"),
@@ -255,7 +256,7 @@ async def test_without_the_guard_a_query_runs_one_model_pass(vault, models, monk
     jobs, submit = [], models.submit
     monkeypatch.setattr(models, "submit", lambda job: jobs.append(job) or submit(job))
     await vault.retrieve("What pet does Ann have?", enable_l4=False)
-    assert [len(job.pairs) for job in jobs] == [1]
+    assert [job.role for job in jobs] == [Role.EMBEDDER]
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ from cen_core.storage import sqlite
 from cen_core.storage.log import Log
 from cen_core.storage.seam import SNAPSHOT, Seam
 from cen_core.writing import review
+from tests.core.scripted import Scripted
 
 SECRET = "I always keep my zebrafinch locker code under the quokkaplant."
 LABELS = {"tags": ["wombattag"], "speaker": "Xanthippe", "session": "narwhalsession", "about": "ocelotkey"}
@@ -43,6 +44,8 @@ class Models:
     def submit(self, job):
         rows = [(0, 0.01, 0.99) if job.role.base is Role.JUDGE else self._vector(pair[1]) for pair in job.pairs]
         future, answer = Future(), Answer("test", np.array(rows, np.float32))
+        if job.role is Role.TAGGER:
+            answer = Scripted().submit(job).result()
         if job.role is self.hold and job.pairs:
             self.hold = None
             self.held.put_nowait(partial(future.set_result, answer))

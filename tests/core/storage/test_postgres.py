@@ -46,7 +46,7 @@ async def test_a_slow_commit_is_not_overtaken_and_holds_up_no_other_vault(databa
     slow, quick, reader = [await database.open() for _ in range(3)]
     neighbour = await database.open("other")
     async with slow.log.locked() as (session, vault):
-        await slow.log._write(session, vault, await slow._bodies(said("slow")))
+        await slow.log.write(session, vault, await slow._bodies(said("slow")))
         waiting = asyncio.create_task(quick.append(said("quick")))
         await neighbour.append(said("unhindered"))
         assert not (await asyncio.wait([waiting], timeout=0.2))[0]

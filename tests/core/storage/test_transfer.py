@@ -56,7 +56,7 @@ async def test_a_backup_made_during_writes_is_one_moment_and_restores_as_a_new_w
     await seam.append(said(*map(str, range(1000))))
     await seam.put({("a", "vector"): b"kept"}, None)
     records, _ = await asyncio.gather(transfer.backup(backend, "notes", path), write())
-    assert await transfer.restore(backend, path, "copy") == ("copy", records, [])
+    assert (await transfer.restore(backend, path, "copy"))[:3] == ("copy", records, [])
     copy = await site.open("copy")
     assert records % 2 == 0
     assert await texts(copy) == (await texts(seam))[:records]

@@ -73,7 +73,8 @@ async def test_a_turn_opens_a_conflict_with_a_pin_and_the_user_settles_it(
     turns = await plain_vault.record_turns([{"content": denial}])
     assert (turns.replaced, [each.id for each in turns.conflicts]) == ([], [pinned])
     assert await in_context(plain_vault) == [said]
-    assert await plain_vault.settle(keep, through=(await plain_vault.conflicts()).through) == 1
+    assert await plain_vault.settle(keep, through=(await plain_vault.conflicts()).through) == 0
+    assert await plain_vault.settle(keep, [(turns.ids[0], pinned)]) == 1
     assert await listed(plain_vault) == dict(zip((said, denial), left, strict=True))
 
 

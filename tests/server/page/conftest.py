@@ -44,7 +44,7 @@ def clash(memories):
 async def page(site):
     """The page in Chromium. Any error in its console, as from the content security policy, fails a test."""
     playwright = pytest.importorskip("playwright.async_api")
-    playwright.expect.set_options(timeout=int(__import__("os").environ.get("PWT", 30000)))
+    playwright.expect.set_options(timeout=30_000)
     program = next(filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser"))), None)
     if program is None:
         pytest.skip("no browser is installed: neither chromium nor google-chrome is on PATH")

@@ -180,20 +180,21 @@ async def test_a_copied_data_folder_is_detected_and_becomes_a_device_with_nothin
         assert await each.findings() == []
 
 
-async def test_a_restored_backup_is_no_twin_and_learns_of_later_erasures(device, tmp_path):
+async def test_a_restored_backup_is_no_twin_and_keeps_later_erasures(device, tmp_path):
     one = await device("a")
     stored = await one.vault.store("Locker word is quillfern")
+    await one.vault.store("Before the backup")
     await transfer.backup(one.engine.backend, "default", tmp_path / "backup")
     await one.vault.forget([stored.id], erase=True)
     await one.vault.store("After the backup")
     await one.sync()
     await transfer.restore(one.engine.backend, tmp_path / "backup", replace=True)
-    assert await one.current() == {"Locker word is quillfern"}
+    assert await one.current() == {"Before the backup"}
     with pytest.raises(InputError, match="not paired"):
         await one.sync()
     await device("a")
     await one.sync()
-    assert await one.current() == {"After the backup"}
+    assert await one.current() == {"Before the backup", "After the backup"}
     assert not one.holds("quillfern")
 
 
