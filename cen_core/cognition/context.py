@@ -133,7 +133,9 @@ def _matches(
             held = (each for each in claims if each.holds and each not in given)
             found += [_quoted(view, each) for each in quotes(held) if result.superseded_by is None]
         else:
-            entry = replace(_entry(view, row), conflicts=result.conflicts[-3:], superseded_by=None, state=result.state)
+            entry = _entry(view, row)  # Its own doubts stay: the reader has heard only of the task at hand.
+            doubts = result.conflicts[-3:] or entry.conflicts
+            entry = replace(entry, conflicts=doubts, superseded_by=None, state=result.state)
             is_whole = result.passage == entry.content.strip()
             found.append(entry if is_whole else replace(entry, content=result.passage, truncated=True))
     return sorted(found, key=lambda each: speaker is None or person(each.speaker) != person(speaker))[:_MATCHES]

@@ -35,6 +35,8 @@ OPPOSES = 0.3
 OPPOSES_ALONE = 0.75
 """Of a text and a claim. To call a claim false that nothing earlier supports takes more."""
 _OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.6, 0.6, 1.5, -1.56
+_READ_ENOUGH = 2.5
+"""From this logit on, a text is to the point, and being more so makes it no likelier to be a change."""
 
 
 class Odds(NamedTuple):
@@ -77,7 +79,7 @@ def weighed(probability: float, read: float, shared: float, of_judge: float | No
     judge has a word on the pair, that counts as much as the arbiter's.
     """
     votes = [logit(each) for each in (probability, of_judge) if each is not None]
-    return sigmoid(_OF_ARBITER * sum(votes) + _OF_READER * read + _OF_WORDS * shared + _BIAS)
+    return sigmoid(_OF_ARBITER * sum(votes) + _OF_READER * min(read, _READ_ENOUGH) + _OF_WORDS * shared + _BIAS)
 
 
 def sigmoid(value: float) -> float:

@@ -88,8 +88,10 @@ class Spread:
         atoms = self._atoms.tolist()
         linked = np.array([self._links[atom].amplitude if atom in self._links else 0.0 for atom in atoms])
         cited = np.array([self._cited.get(atom, 0.0) for atom in atoms])
+        _, owners = np.unique(self._atoms, return_inverse=True)
+        np.maximum.at(own_best := np.zeros(len(atoms)), owners, self._own)
         # What several of the best matches cite, and matches well itself, is their source.
-        return {"linked": np.maximum(linked - self._own, 0), "cited": np.tanh(cited / 2) * self._own}
+        return {"linked": np.maximum(linked - own_best[owners], 0), "cited": np.tanh(cited / 2) * self._own}
 
     def _restatements(self) -> dict[int, Reach]:
         """Return the memories that were judged to say what the best seed says, in other words."""

@@ -166,6 +166,9 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     end, goes_on = request.offset + request.count, False
     if ranking.recall.query.intent is Intent.LIST and not request.exhaustive:
         served, end, goes_on = _listed(served, request)
+    elif request.top_k is None and likelihood >= _UNANSWERED and not (request.exhaustive or request.offset):
+        # With the answer in hand, what was read and is beside the point would only cost the caller's attention.
+        served = [each for place, each in enumerate(served[:end]) if place < _FEW or not each.may_not_answer]
     page = served[request.offset : end]
     if request.order == "time":
         page.sort(key=lambda each: view.status(each.atom).mention.order)

@@ -1,6 +1,7 @@
 """The guard's reading of the leading results with the question in mind: their order, their marks and their copies."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import AN_ITEM, MAY_ANSWER
+from cen_core.models.judging import AN_ITEM, MAY_ANSWER, NEARLY_SURE
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.results import Candidate, Marks
 from cen_core.state.vault_models import VaultModels
@@ -34,7 +35,7 @@ class Depth:
     pairs: int
 
 
-USUAL, LIST, DEEP = Depth(10, 7.0, 6), Depth(25, 9.0, 6), Depth(25, float("inf"), 16)
+USUAL, LIST, DEEP = Depth(10, 7.0, 6), Depth(25, 9.0, 6), Depth(25, math.inf, 16)
 _WEIGHT, _NO_ANSWER = 0.4, -2.0
 """What the reader's logit counts for in a result's score, and from where."""
 
@@ -101,6 +102,9 @@ def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: R
         row, status = candidate.atom, view.status(candidate.atom)
         against = rulings.logged.get(row) or Logged({part.row: part for part in changes(view, row)})
         cleared = {*against.elsewhere, *(each.row for each in rulings.unaffected_by.get(row, ()))}
+        if row in rulings.logged:  # A mere doubt stands only if the other text speaks to the question too.
+            others = {*against.bearing, *status.conflicts} - rulings.answering
+            cleared |= {other for other in others if _is_judged(view, row, other, against, NEARLY_SURE)}
         standing = [part for part in against.bearing.values() if part.row not in cleared]
         sure = [part.row for part in standing if part.is_sure and not status.pinned]
         successor = max(sure, key=lambda other: view.latest(other).order, default=None)
@@ -121,14 +125,23 @@ def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: R
             else:
                 successor = overriding.row
                 candidate.fault = reasons[0] if row in rulings.outdated else None
+        if successor is not None:  # The later texts that only doubt it would add nothing.
+            conflicts = [other for other in conflicts if not _is_judged(view, row, other, against)]
         candidate.marks = Marks(successor, list(dict.fromkeys(conflicts)), reasons)
 
 
+def _is_judged(view: View, row: int, other: int, against: Logged, below: float = math.inf) -> bool:
+    """Return whether two memories clash only by the judge's word, given with a probability `below` this."""
+    ruling = against.bearing[other].ruling if other in against.bearing else view.ruling(row, other)
+    return ruling is not None and ruling.author is Author.JUDGE and ruling.probability < below
+
+
 def _unmark(view: View, candidates: Sequence[Candidate]) -> None:
-    """For a question on what was before, nothing that answers is outdated."""
-    for each in (each for each in candidates if not each.may_not_answer):
-        disputed = [other for other in view.status(each.atom).conflicts if not is_open(view, each.atom, other)]
-        each.marks = Marks(None, disputed, [])
+    """For a question on what was before, nothing that answers is outdated, and a change is no conflict."""
+    for each in candidates:
+        status = view.status(each.atom)
+        disputed = [other for other in status.conflicts if not is_open(view, each.atom, other)]
+        each.marks = Marks(status.superseded_by if each.may_not_answer else None, disputed, [])
 
 
 def _dated(mention: Mention, words: str) -> str:

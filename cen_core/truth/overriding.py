@@ -29,6 +29,8 @@ class Rulings:
     overridden_by: dict[int, Testimony] = field(default_factory=dict)
     unaffected_by: dict[int, list[Testimony]] = field(default_factory=dict)
     """Its copies, and the later memories that say nothing else on this question."""
+    answering: set[int] = field(default_factory=set)
+    """The memories that were read, and may answer."""
     outdated: set[int] = field(default_factory=set)
     """The overridden one-line facts that the judge had all but retired."""
 
@@ -39,6 +41,7 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
     likely = sorted((each for each in heard if each.probability >= ANSWERS), key=lambda each: -each.logit)
     heard = [*heard, *await hear(view, models, question, sequels(view, likely, found.logged))]
     sayings = _sayings([each for each in heard if each.probability >= MAY_ANSWER])
+    found.answering = {each.row for saying in sayings for each in saying}
     for saying in sayings:
         found.unaffected_by |= {each.row: list(saying) for each in saying}
     answers = [saying for saying in sayings if saying[0].probability >= ANSWERS or saying[0] is sayings[0][0]]

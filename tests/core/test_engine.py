@@ -125,7 +125,7 @@ async def test_turns_are_judged_once_no_vault_has_had_a_call_for_a_while(make_en
     async with engine.opened() as opened:
         view = await opened.writer.view()
     for _ in range(175):
-        await engine.vault("busy").stats()
+        await engine.vault("busy").retrieve("anything")
         await asyncio.sleep(0.02)
     assert not view.judgements(0)
     async with asyncio.timeout(120):

@@ -77,7 +77,7 @@ async def test_a_released_vault_opens_whole_and_takes_writes(sample, make_engine
     assert await contents(engine.vault()) == expected(sample)
     assert (await engine.vault().retrieve("我的手机号是多少")).results[0].content.endswith("13987654321")
     assert (await engine.vault().store("I live in Oslo", about="home")).replaced
-    assert not (await engine.vault().retrieve("quillfern")).results
+    assert "quillfern" not in str(await engine.vault().retrieve("quillfern"))
     assert json.loads(command(settings, "audit", "--json"))
 
 

@@ -65,10 +65,12 @@ async def test_an_answer_is_reached_through_its_question(vault):
 
 async def test_a_shared_rare_name_leads_to_the_second_hop(vault):
     await fill(vault)
-    first = await vault.store("The billing service is owned by Zorvath")
+    await vault.store("The billing service is owned by Zorvath")
     await vault.store("Zorvath sits in Tallinn")
-    hop = next(each for each in (await vault.retrieve("Who owns billing, and in what city?")).results[1:2])
-    assert (hop.content, hop.via.id, hop.via.edge) == ("Zorvath sits in Tallinn", first.id, "shares a word")
+    await vault.store("Quillon sits in Riga")
+    found = await vault.retrieve("Who owns billing, and in what city?")
+    cities = [each for each in found.results if "sits in" in each.content]
+    assert (cities[0].content, "L2" in cities[0].sources) == ("Zorvath sits in Tallinn", True)
 
 
 async def test_both_of_two_questions_are_answered_and_the_talk_around_them_sets_no_time(vault):

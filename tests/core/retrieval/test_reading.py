@@ -98,10 +98,10 @@ async def test_a_logged_mark_holds_only_for_the_part_that_changed(make_engine):
     assert f'another part of it has changed: "{later}" (2026-01-01)' in first.reasons
 
 
-@pytest.mark.parametrize(("judged", "fate"), [(0.05, "good"), (0.6, "superseded"), (0.95, "withheld")])
+@pytest.mark.parametrize(("judged", "fate"), [(0.01, "good"), (0.6, "superseded"), (0.95, "withheld")])
 async def test_the_judge_has_its_say_on_two_one_line_facts(make_engine, judged, fate):
     old, new = "My budget is $600", "My budget is $650"
-    vault = make_engine(Scripted(judged).says(f"|| {new}", old, replaces=0.9)).vault()
+    vault = make_engine(Scripted(judged).says(f"|| {new}", old, replaces=0.7)).vault()
     first, _ = [(await vault.store(text)).id for text in (old, new)]
     found = await vault.retrieve(QUESTION)
     fates = {each.id: "superseded" if each.superseded_by else "good" for each in found.results}

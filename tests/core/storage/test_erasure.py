@@ -287,7 +287,7 @@ async def vectors(engine):
 @pytest.mark.parametrize("elsewhere", [False, True], ids=["here", "elsewhere"])
 @pytest.mark.parametrize(
     ("work", "role"),
-    [(retrieval, Role.EMBEDDER), (vectors, Role.EMBEDDER), (reviewing, Role.JUDGE), (sleep, Role.JUDGE)],
+    [(retrieval, Role.EMBEDDER), (vectors, Role.EMBEDDER), (reviewing, Role.JUDGE), (sleep, Role.ARBITER)],
 )
 async def test_work_that_is_under_way_at_an_erasure_writes_nothing_of_it_back(place, work, role, elsewhere):
     first = await place.filled()

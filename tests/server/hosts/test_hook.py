@@ -162,6 +162,7 @@ def test_each_repository_has_its_own_vault_from_any_of_its_folders(tmp_path):
 
 
 async def test_the_installed_server_shares_the_projects_vault_with_the_hooks_and_answers_them(cen, tmp_path, user):
+    Path(os.environ["CEN_HOME"]).mkdir(parents=True)  # A server with no models makes none before it writes.
     cen("install", "claude-code", "--hooks", "--vault-per-project")
     entry = json.loads(servers_file(Host.CLAUDE_CODE).read_bytes())["mcpServers"]["cen-memory"]
     server = StdioServerParameters(command=entry["command"], args=entry["args"], env=dict(os.environ), cwd=tmp_path)

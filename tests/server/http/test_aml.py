@@ -27,7 +27,7 @@ async def test_what_was_added_is_at_once_found_by_meaning_with_its_date_and_spea
     site = await serve(embedder=...)
     others = [{"content": f"The build of module {number} is green."} for number in range(12)]
     await add(site, {"role": "user", "content": "I moved to Oslo.", "timestamp": NEW_YEAR}, *others)
-    assert (await site.engine.vault("aml/u1").stats()).pending == 0
+    assert (await site.engine.vault("aml/u1").retrieve("Oslo", enable_l4=False)).degraded is None
     found = await search(site, "我住在哪个城市？", options=["A. Oslo", "B. Rome"], top_k=100)
     assert found[0]["content"] == "[1 January 2024] user: I moved to Oslo."
     assert found[0]["created_at"] == "2024-01-01T00:00:00Z"

@@ -62,7 +62,7 @@ async def test_a_port_in_use_is_named():
 
 
 async def test_the_leaderboard_needs_its_flag_and_no_locked_vault(serve):
-    site = await serve(lambda engine, tokens: app.create(app.Toolbox(engine), tokens))
+    site = await serve(lambda engine, tokens: app.create(app.Toolbox(engine), tokens, anonymous=True))
     assert (await site.post("/search", user_id="u", query="x")).status_code == 404
     with pytest.raises(InputError, match="--vault"):
         await app.serve(Settings(), "one", aml=True)
@@ -106,7 +106,7 @@ async def test_a_request_that_outlasts_a_stop_is_told_to_retry(serve, monkeypatc
 
     monkeypatch.setattr("cen_server.http.listening.STOP_SECONDS", 0.1)
     monkeypatch.setattr("cen_server.http.aml.read_object", endless)
-    async with serving(app.create(app.Toolbox(site.engine), site.tokens, aml=True)) as url:
+    async with serving(app.create(app.Toolbox(site.engine), site.tokens, aml=True, anonymous=True)) as url:
         under_way = asyncio.create_task(site.post(f"{url}/add"))
         await reached.wait()
     assert ((await under_way).status_code, (await under_way).headers["retry-after"]) == (503, "2")
@@ -137,4 +137,4 @@ async def test_sigterm_answers_the_call_under_way_and_closes_the_engine(home):
         assert await process.wait() == 0
         assert await process.stdout.read() == b""
     # SQLite removes its journal when the last connection is closed, and not when a process just ends.
-    assert [path.suffix for path in (home / "vaults").iterdir()] == [".db"]
+    assert sorted(path.suffix for path in (home / "vaults").iterdir()) == [".db", ".lock"], "no WAL is left"
