@@ -39,6 +39,18 @@ print(statistics.median(times))
 """
 
 
+def checked_out(release: str, scratch: Path) -> Path:
+    archive = subprocess.check_output(["git", "archive", "--prefix=release/", release], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=scratch, check=True)
+    return scratch / "release"
+
+
+def variables(tree: Path, home: Path) -> dict[str, str]:
+    """Return the environment in which a tree's code runs on a data folder."""
+    paths = os.pathsep.join(str(tree / each) for each in ("", "server", "tools"))
+    return os.environ | {"PYTHONPATH": paths, "CEN_HOME": str(home), "CEN_MODEL_WAIT": "600"}
+
+
 def processes_mb(home: Path) -> float:
     children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
     servers = [pid for pid in children if b"serve" in Path(f"/proc/{pid}/cmdline").read_bytes()]
@@ -47,9 +59,7 @@ def processes_mb(home: Path) -> float:
 
 
 async def measure(tree: Path, home: Path, texts: list[str], questions: list[str]) -> dict[str, float]:
-    paths = os.pathsep.join(str(tree / each) for each in ("", "server", "tools"))
-    env = os.environ | {"PYTHONPATH": paths, "CEN_HOME": str(home), "CEN_MODEL_WAIT": "600"}
-    command, found = ["-P", "-m", "cen_server"], {}
+    env, command, found = variables(tree, home), ["-P", "-m", "cen_server"], {}
     server = StdioServerParameters(command=sys.executable, args=[*command, "serve"], env=env)
     with (home / "turns.csv").open("w", encoding="utf-8", newline="") as opened:
         csv.writer(opened).writerows([("speaker", "content"), *(("user", text) for text in texts)])
@@ -121,9 +131,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        archive = subprocess.check_output(["git", "archive", "--prefix=release/", options.release], cwd=ROOT)
-        subprocess.run(["tar", "-x"], input=archive, cwd=scratch, check=True)
-        compare(scratch / "release", scratch, options.rounds)
+        compare(checked_out(options.release, scratch), scratch, options.rounds)
         if not options.no_installs:
             subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", scratch, ROOT], check=True)
             sources = {"wheel": str(next(scratch.glob("*.whl"))), "git": f"git+{ROOT.as_uri()}"}

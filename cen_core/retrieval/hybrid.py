@@ -164,7 +164,7 @@ def distinct(*rows: Rows | list[int]) -> Rows:
     return union
 
 
-def signals(recall: Recall, match: Match, bearing: Floats, by_words: float) -> Signals:
+def signals(recall: Recall, match: Match, bearing: Floats, by_words: Floats) -> Signals:
     """Return L1's signals for the candidates."""
     index, query, rows = recall.index, recall.query, match.rows
     bearing = bearing - bearing.max() if bearing.any() else recall.closeness(match)

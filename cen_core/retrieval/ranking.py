@@ -154,13 +154,18 @@ def rank(
     ranking = Ranking(recall, spread, match, bearing, in_dialogue, weights, np.zeros(len(rows)))
     if not len(rows):
         return ranking
-    ranking.add(L1, hybrid.signals(recall, match, bearing, ranking.by_words))
+    stopwatch.lap(L1)
+    of_spread = spread.signals(match, before, after) if spread else {}
+    stopwatch.lap(L2 if spread else L1)
+    # What a rare name leads to is found by words, be they not the query's.
+    by_words = np.maximum(of_spread.get("shared_name", 0), ranking.by_words)
+    ranking.add(L1, hybrid.signals(recall, match, bearing, by_words))
     if view.has_strengths:
         known = (view.strength(view.id(atom)) for atom in index.atom[rows].tolist())
         ranking.credit(L1, _STRENGTH * np.array([each.value if each else 0 for each in known]))
     stopwatch.lap(L1)
     if spread:
-        ranking.add(L2, spread.signals(match, before, after))
+        ranking.add(L2, of_spread)
         stopwatch.lap(L2)
     if refine:
         by_parts = {"part": np.array([of_parts.get(row, 0) for row in rows.tolist()])} if of_parts else {}

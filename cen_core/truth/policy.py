@@ -11,6 +11,7 @@ from cen_core.language.topics import topic_terms
 from cen_core.models import judging
 from cen_core.truth.claims import AGENDA, is_turn, validity_of
 from cen_core.truth.comparison import Finding
+from cen_core.truth.occasions import numbers, share_an_occasion, subject_terms
 from cen_core.truth.statements import Statement
 
 CLEARLY_MORE = 0.35
@@ -116,4 +117,13 @@ def _is_idle(finding: Finding) -> bool:
     new, old = finding.in_order
     is_of_self = old.mention.atom.kind.tier is Tier.SELF and not amends_a_rule(new.mention, old.mention)
     is_hearsay = any(each.mention.atom.is_assistant_turn for each in (new, old)) and old.sort not in AGENDA
-    return is_hearsay or ((old.pinned or is_of_self) and finding.probability < _DOUBTS_THE_SELF)
+    return (
+        is_hearsay or _is_its_note(new, old) or ((old.pinned or is_of_self) and finding.probability < _DOUBTS_THE_SELF)
+    )
+
+
+def _is_its_note(note: Statement, turn: Statement) -> bool:
+    """Return whether a statement was stored just after a turn, in mostly its words and with no other number."""
+    own, said = subject_terms(note.text), turn.mention.atom.content
+    is_in_its_words = 2 * len(own & topic_terms(said)) > len(own) and numbers(note.text) <= numbers(said)
+    return is_in_its_words and not is_turn(note.mention) and share_an_occasion(note.mention, turn.mention)

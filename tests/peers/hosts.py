@@ -20,7 +20,8 @@ ROOT = Path(__file__).parents[2]
 SESSIONS = {
     "claude-code": ["claude", "-p"],
     "codex": ["codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"],
-    "gemini": ["gemini", "--model", "stand-in", "-p"],
+    # With nobody to ask, it leaves out every tool that has not been allowed.
+    "gemini": ["gemini", "--model", "stand-in", "--allowed-mcp-server-names", "cen-memory", "-p"],
 }
 SAID = {
     "claude-code": "Staging listens on port 6543.",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 
 from cen_core.domain.atom import Kind, is_id
@@ -130,8 +130,12 @@ class Views:
             if not chain.keys().isdisjoint({each.superseded_by, each.replaced_by} - {None}):
                 chain[each.id] = each
         versions = render(await self._vault.trace(best.id)).get("versions", [])
-        chain = {**await self._vault.look_up(each["id"] for each in versions[-_VALUES:]), **chain}
+        named = await self._vault.look_up(each["id"] for each in versions[-_VALUES:])
+        chain = {**named, **chain}
         earlier = sorted((each for each in chain.values() if each is not best), key=_moment)
+        # A turn, its echo and its note give one value. The shortest shows it best.
+        days = groupby(earlier, lambda each: each.time.date() if each.time and each.id not in named else each.id)
+        earlier = [min(some, key=lambda each: len(each.content)) for _, some in days]
         return [*earlier, best][-_VALUES:] if earlier else []
 
     async def _quoting(self, data: Json) -> Json:

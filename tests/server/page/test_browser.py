@@ -36,6 +36,15 @@ async def tab_to(page, name):
     pytest.fail(f"Tab does not reach {name}")
 
 
+async def test_a_long_profile_is_folded_above_the_rules(page, memories):
+    for number in range(8):
+        await memories.store(f"Shelf {number} holds the {'abcdefgh'[number] * 4} files.")
+    await enter(page)
+    await expect(page.locator("[data-part=profile] .text")).to_have_count(6)
+    await named(page, "and 2 more").click()
+    await expect(page.locator("[data-part=profile] .text")).to_have_count(8)
+
+
 async def test_it_opens_on_now_where_lines_are_added_mended_closed_and_forgotten(page, memories):
     await page.goto("/#token=k3y")
     await expect(page.locator(".steps li")).to_have_count(3)

@@ -1,7 +1,7 @@
 // What holds now: what an agent is given at the start of a session. Each line leads to the words that it came from.
 
 import * as acts from "./acts.js";
-import { actButton, fill, h } from "./dom.js";
+import { actButton, button, fill, h } from "./dom.js";
 import { empty, firstSteps, linked, pane, speaker, title, warning } from "./parts.js";
 import { session } from "./session.js";
 import { clock, day, number, t } from "./words.js";
@@ -14,6 +14,8 @@ const PARTS = {
   last_session: "Last session",
   memories: "Lately",
 };
+
+const FIRST_FACTS = 6; // A long profile would push the rules and the tasks out of sight.
 
 function line(part, entry) {
   const act = (label, run) => actButton(t(label), () => run(entry), { "data-key": `${part}-${entry.id}-${label}` });
@@ -34,14 +36,22 @@ function line(part, entry) {
   return h(
     "li",
     {},
-    h("div", {}, title(entry), h("div", { class: "facts" }, about)),
+    h("div", {}, title(entry, [], entry.content), h("div", { class: "facts" }, about)),
     session.write && !isRecord && h("div", { class: "row tools" }, actions),
   );
 }
 
 export function now(main) {
   const [node, show] = pane();
+  let isWhole = false;
+  const reload = () => show("now", {}, draw);
+  const unfold = () => {
+    isWhole = true;
+    return reload();
+  };
   const draw = (context) => {
+    const shown = (part) => (part === "profile" && !isWhole ? context[part].slice(0, FIRST_FACTS) : context[part]);
+    const folded = (part) => context[part].length - shown(part).length;
     const heading = (part) => t(PARTS[part]) + (part === "last_session" ? ` · ${day(context[part][0].time)}` : "");
     const section = (part) =>
       h(
@@ -51,7 +61,9 @@ export function now(main) {
         h(
           "ul",
           { class: "lines" },
-          context[part].map((each) => line(part, each)),
+          shown(part).map((each) => line(part, each)),
+          folded(part) > 0 &&
+            h("li", {}, button(t("and {0} more", number(folded(part))), unfold, { "data-key": "unfold" })),
         ),
       );
     const parts = Object.keys(PARTS).filter((part) => context[part]?.length);
@@ -67,5 +79,5 @@ export function now(main) {
   const tools = [actButton(t("Add a line"), acts.add), actButton(t("Forget a subject"), acts.forgetSubject)];
   const lead = h("span", { class: "quiet" }, t("What your agents know at the start of a conversation."));
   fill(main, h("div", { class: "row summary" }, lead, session.write && h("div", { class: "row" }, tools)), node);
-  return () => show("now", {}, draw);
+  return reload;
 }

@@ -107,11 +107,11 @@ export function reasons(memory, first = []) {
   );
 }
 
-export function title(memory, words = memory.words) {
+export function title(memory, words = memory.words, shown = text(memory)) {
   const attributes = { class: "text", "data-key": memory.id, "data-id": memory.id, dir: "auto" };
   const current = memory.id === session.selected && "true";
   const part = memory.truncated ? memory.content.split(" … ") : [];
-  const label = h("span", {}, marked(text(memory), words));
+  const label = h("span", {}, marked(shown, words));
   return button(label, open(memory.id, part), { ...attributes, "aria-current": current });
 }
 

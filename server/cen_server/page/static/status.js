@@ -74,7 +74,7 @@ function summary(stats, isGrowing) {
       stats.models.map((each) => row([t(JOBS[each.role]), explain(each)])),
     ),
     stats.timings?.TOTAL &&
-      h("p", { class: "quiet" }, t("A search here takes about {0} ms.", number(stats.timings.TOTAL.p50))),
+      h("p", { class: "quiet" }, t("A search here takes about {0} ms.", number(Math.ceil(stats.timings.TOTAL.p50)))),
   ];
 }
 
