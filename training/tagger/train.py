@@ -21,6 +21,7 @@ from cen_core.models.blueprint import Blueprint
 from cen_core.models.files import fetch
 from cen_core.models.pieces import Pieces
 from training import adapting
+from training.reader import stories
 from training.tagger import marked
 from training.tagger.marked import Marked
 
@@ -36,6 +37,7 @@ SHAPE = {"num_labels": len(tagging.LABELS) + 1, "num_hidden_layers": 8}
 PARTS = 4
 """In so many rounds each text comes once."""
 HELD_OUT_PERCENT = 4
+PLAIN_QUESTIONS = 250
 
 
 class Chunks(NamedTuple):
@@ -100,14 +102,22 @@ def _pieces() -> Pieces:
     return Pieces(fetch(Role.TAGGER, RECIPE.base), Blueprint.of(Role.TAGGER))
 
 
-def draw(number: int, _: Random) -> list[Chunks]:
+@cache
+def _plain_questions() -> list[Marked]:
+    """Return the reader's questions on one thing that changed. They ask for no overview, no list and nothing past."""
+    asked = (each for story in stories.everything() for each in story.questions)
+    return [Marked(tagging.QUERY, each.words, []) for each in asked if len(each.chains) == 1 and each.overrides]
+
+
+def draw(number: int, chance: Random) -> list[Chunks]:
     texts = [each for each in marked.everything() if not is_held_out(each)]
     Random(number // PARTS).shuffle(texts)
-    return [each for text in texts[number % PARTS :: PARTS] for each in chunked(text)]
+    drawn = [*texts[number % PARTS :: PARTS], *chance.sample(_plain_questions(), PLAIN_QUESTIONS)]
+    return [each for text in drawn for each in chunked(text)]
 
 
 if __name__ == "__main__":
-    parser = adapting.options(__doc__, 3 * PARTS, (1e-3, 1e-4))
+    parser = adapting.options(__doc__, 11 * PARTS, (1e-3, 1e-4))
     parser.add_argument("output", type=Path)
     given = parser.parse_args()
     adapting.fit(Tagger(RECIPE, given.start), draw, given.output, range(*given.rounds), given.rates)
