@@ -30,9 +30,9 @@ def note_state(view: View, query: Query, candidate: Candidate, *, of_the_past: b
             candidate.fault = reason
 
 
-def present_first(served: list[Candidate]) -> list[Candidate]:
-    """Put the best answer that holds today ahead of those that are yet to come."""
-    first = next((each for each in served if each.state is not State.UPCOMING), None)
+def present_first(view: View, served: list[Candidate]) -> list[Candidate]:
+    """Put the best answer that holds today ahead of those that are yet to come, and of narration."""
+    first = next((each for each in served if each.state is not State.UPCOMING and not is_narration(view, each)), None)
     if first is None or first is served[0] or first.may_not_answer:
         return served
     first.score = served[0].score
@@ -40,10 +40,10 @@ def present_first(served: list[Candidate]) -> list[Candidate]:
 
 
 def is_narration(view: View, candidate: Candidate) -> bool:
-    """Return whether it is a short reply that claims nothing and answers nothing, as "Now let me run the tests"."""
+    """Return whether it is a short reply that claims nothing, as "Now let me run the tests"."""
     atom = view.atom(candidate.atom)
     is_short_reply = atom.is_assistant_turn and len(atom.content.encode()) <= _NARRATION_BYTES
-    return is_short_reply and candidate.may_not_answer and view.tagged(candidate.atom) == []
+    return is_short_reply and view.tagged(candidate.atom) == []
 
 
 def _asked_about(some: list[Line], query: Query) -> Line | None:

@@ -11,6 +11,7 @@ from cen_core.domain.arrays import Floats
 from cen_core.domain.atom import Kind
 from cen_core.domain.claims import Intent
 from cen_core.domain.errors import InputError, ModelError
+from cen_core.domain.records import CAUSES
 from cen_core.domain.replies import Memory, Retrieved
 from cen_core.domain.settings import Role
 from cen_core.language.cues import Cue, as_the_user
@@ -105,16 +106,29 @@ async def _search(view: View, models: VaultModels, query: Query, request: Reques
             break
         pool *= 4
         await asyncio.sleep(0)
-    for candidate in (*guard.served.values(), *guard.withheld) if request.guard else ():
+    unlikely = _unlikely(ranking, guard, depth.results) if reads and request.guard else {}
+    for candidate in (*guard.served.values(), *guard.withheld, *unlikely.values()) if request.guard else ():
         note_state(view, query, candidate, of_the_past=query.intent is Intent.PAST)
     reading = Reading([each for each in guard.served.values() if not each.fault])
     guard.withheld[:0] = (each for each in guard.served.values() if each.fault)
-    if reads and reading.served:
-        reading = await read(models, ranking.recall, reading.served, depth)
+    if reads and (candidates := [*reading.served, *(each for each in unlikely.values() if not each.fault)]):
+        reading = await read(models, ranking.recall, candidates, depth)
+        reading.served = [each for each in reading.served if not (each.may_not_answer and each.atom in unlikely)]
     elif request.deep and not reads:
         reading.lack = "not `deep`: the reranker is switched off"
     found = _conclude(ranking, guard, reading, request)
     return replace(found, degraded="; ".join(filter(None, [*lacks, reading.lack])) or None)
+
+
+def _unlikely(ranking: Ranking, chosen: Guard, count: int) -> dict[int, Candidate]:
+    """Return the best of what was taken for noise, where few results leave room. The reader may know better."""
+    if len(chosen.served) >= count:
+        return {}
+    guard = Guard(ranking, guarded=True, with_self=False, with_noise=True)
+    guard.choose(count)
+    return {
+        atom: replace(each, may_not_answer=True) for atom, each in guard.served.items() if atom not in chosen.served
+    }
 
 
 async def _embed(view: View, models: VaultModels, query: Query, request: Request) -> tuple[Query, Floats]:
@@ -154,10 +168,10 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     likelihood *= bool(reading.served)
     related = max(likelihood, related)
     is_unrelated = related < _UNRELATED and not request.exhaustive
-    served = [
-        each for each in reading.served if not each.fault and (request.exhaustive or not is_narration(view, each))
-    ]
-    served = (served if ranking.recall.query.window else present_first(served))[: _FEW if is_unrelated else None]
+    served = [each for each in reading.served if not each.fault]
+    if not request.exhaustive:
+        served = [each for each in served if not (each.may_not_answer and is_narration(view, each))]
+    served = (served if ranking.recall.query.window else present_first(view, served))[: _FEW if is_unrelated else None]
     withheld = [*(each for each in reading.served if each.fault), *chosen.withheld][:WITHHELD]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:
@@ -168,7 +182,7 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
         served, end, goes_on = _listed(served, request)
     elif request.top_k is None and likelihood >= _UNANSWERED and not (request.exhaustive or request.offset):
         # With the answer in hand, what was read and is beside the point would only cost the caller's attention.
-        served = [each for place, each in enumerate(served[:end]) if place < _FEW or not each.may_not_answer]
+        served = [each for place, each in enumerate(served[:end]) if place < _FEW or not _is_aside(each)]
     page = served[request.offset : end]
     if request.order == "time":
         page.sort(key=lambda each: view.status(each.atom).mention.order)
@@ -183,6 +197,11 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     )
 
 
+def _is_aside(candidate: Candidate) -> bool:
+    """A cause of the answer is to the point, though it does not answer by itself."""
+    return candidate.may_not_answer and not (candidate.via and candidate.via.edge == CAUSES)
+
+
 def _listed(served: list[Candidate], request: Request) -> tuple[list[Candidate], int, bool]:
     """Return the best few and every further item of a list, where the reply ends, and whether there may be more."""
     if request.top_k is None:
@@ -193,7 +212,6 @@ def _listed(served: list[Candidate], request: Request) -> tuple[list[Candidate],
     else:
         kept = served
     end = request.offset + (request.top_k or LONGEST_LIST)
-    unsure = served[
-        request.offset + LIST.results - USUAL_COUNT :
-    ]  # Where the last that were read are items, so may the next be.
+    # Where the last that were read are items, so may the next be.
+    unsure = served[request.offset + LIST.results - USUAL_COUNT :]
     return kept, end, any(each.is_an_item for each in (*kept[end:], *unsure))

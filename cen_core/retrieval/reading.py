@@ -13,7 +13,7 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import AN_ITEM, MAY_ANSWER, NEARLY_SURE
+from cen_core.models.judging import AN_ITEM, MAY_ANSWER, SURE
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.results import Candidate, Marks
 from cen_core.state.vault_models import VaultModels
@@ -104,7 +104,7 @@ def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: R
         cleared = {*against.elsewhere, *(each.row for each in rulings.unaffected_by.get(row, ()))}
         if row in rulings.logged:  # A mere doubt stands only if the other text speaks to the question too.
             others = {*against.bearing, *status.conflicts} - rulings.answering
-            cleared |= {other for other in others if _is_judged(view, row, other, against, NEARLY_SURE)}
+            cleared |= {other for other in others if _is_judged(view, row, other, against, SURE)}
         standing = [part for part in against.bearing.values() if part.row not in cleared]
         sure = [part.row for part in standing if part.is_sure and not status.pinned]
         successor = max(sure, key=lambda other: view.latest(other).order, default=None)
@@ -173,7 +173,7 @@ def _only_doubts(later: Mention, earlier: Status) -> bool:
 
 
 def _ordered(view: View, served: list[Candidate]) -> list[Candidate]:
-    """Return the candidates by score, each below what overrides it, and less those that were brought in vain."""
+    """Return the candidates by score, each answer below what overrides it, and less those brought in vain."""
     by_atom = {each.atom: each for each in reversed(served)}
     ordered: dict[int, Candidate] = {}
 
@@ -181,7 +181,9 @@ def _ordered(view: View, served: list[Candidate]) -> list[Candidate]:
         if by_atom.pop(candidate.atom, None):
             marks = candidate.marks or view.status(candidate.atom)
             for other in (marks.superseded_by, *marks.conflicts):
-                if other in by_atom and view.latest(other).order > view.latest(candidate.atom).order:
+                if other not in by_atom or (candidate.may_not_answer and by_atom[other].may_not_answer):
+                    continue
+                if view.latest(other).order > view.latest(candidate.atom).order:
                     place(by_atom[other], score)
             ordered[candidate.atom] = replace(candidate, score=score)
 

@@ -40,7 +40,7 @@ async def test_narration_never_leads(vault):
     note = await vault.store("Ledgerly uses uv; check it with `uv run pytest -q`.", time="2026-01-01")
     await vault.record_turns([{"content": "Now let me run the tests.", "speaker": "assistant"}])
     await vault.catch_up()
-    assert [each.id for each in (await vault.retrieve("how do I run the tests?")).results] == [note.id]
+    assert (await vault.retrieve("how do I run the tests?")).results[0].id == note.id
 
 
 async def test_her_allergies_answer_her_and_all_the_familys_bear_on_a_booking(vault):
@@ -50,3 +50,14 @@ async def test_her_allergies_answer_her_and_all_the_familys_bear_on_a_booking(va
     hers = texts((await vault.retrieve("我对什么过敏？")).results[:2])
     booking = texts((await vault.context("book a restaurant for the family")).profile)
     assert [(word in hers, word in booking) for word in ("shellfish", "sesame", "peanuts")] == [(1, 1), (1, 1), (0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [("What handles background jobs?", "Celery"), ("Find me a steakhouse", "vegetarian"), ("我养了什么宠物？", "橘猫")],
+)
+async def test_what_shares_no_word_with_the_query_is_found(vault, query, answer):
+    said = ["Reminder emails go through Celery.", "I have been vegetarian since school.", "年糕是只十四斤的橘猫。"]
+    said += ["The office has a blue door.", "Marek reviews the pull requests.", "周五下午开周会。", "I cycle to work."]
+    await vault.record_turns([{"content": text, "time": f"2026-01-{day:02}"} for day, text in enumerate(said, 1)])
+    assert answer in (await vault.retrieve(query)).results[0].content

@@ -36,6 +36,8 @@ OTHER_WORDS, FOR_EACH_ROUND = range(62, 73), 750
 """In these rounds the embedder's pairs replace half of the reader's examples. Later ones bring back its caution."""
 CLUTTER_FROM, CLUTTERED, REMINDERS = 78, 450, 160
 """From this round on, so many questions also meet a messy turn, and so many of the embedder's pairs come again."""
+REASONS_FROM, REASON_PARTS = 97, 7
+"""Most threads leave a "why" unanswered. From this round on, those that answer it come often."""
 
 
 def share_of(number: int, parts: int) -> tuple[list[Story], list[Story]]:
@@ -45,7 +47,9 @@ def share_of(number: int, parts: int) -> tuple[list[Story], list[Story]]:
     for story in stories.everything():
         is_thread = story.source.startswith("threads")
         period = THREAD_PARTS if is_thread else thinning * (DRILL if "drills" in story.source else parts)
-        is_due = (zlib.crc32(story.texts[-1].words.encode()) - number) % period == 0
+        if "reasons" in story.source:
+            period = REASON_PARTS if number >= REASONS_FROM else 0
+        is_due = period > 0 and (zlib.crc32(story.texts[-1].words.encode()) - number) % period == 0
         if is_due and not examples.is_held_out(story) and (number >= THREADS_FROM or not is_thread):
             drawn[is_thread].append(story)
     return drawn

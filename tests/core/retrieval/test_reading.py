@@ -155,3 +155,15 @@ async def test_a_later_rule_replaces_the_earlier_unless_it_comes_from_elsewhere(
     await vault.store(rules[0], kind="rule")
     assert (await vault.store(rules[1], kind="rule", source=source)).status == outcome
     assert [each.content for each in (await vault.context()).rules] == [rules[source is None]]
+
+
+@pytest.mark.parametrize(("idle", "is_marked"), [((), True), (("gym",), False)])
+async def test_a_mere_doubt_stands_only_if_its_text_speaks_to_the_question(make_engine, idle, is_marked):
+    scripted = Scripted().says("gym", "rent", replaces=0.6)
+    vault = make_engine(scripted).vault()
+    rent = await vault.store("The monthly rent is 900", time="2026-01-01")
+    await vault.store("The monthly gym fee is 40", time="2026-02-01")
+    assert all(each.conflicts for each in (await vault.retrieve(since="2025-01-01")).results)
+    scripted.beside_the_point = idle
+    (found,) = (each for each in (await vault.retrieve("The monthly rent?")).results if each.id == rent.id)
+    assert bool(found.conflicts or found.superseded_by) is is_marked

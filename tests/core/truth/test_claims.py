@@ -176,6 +176,7 @@ async def test_claims_are_cached_for_the_next_process_and_go_with_an_erasure(mak
     again = make_engine(other).vault()
     assert (await given(again, "rules"), Role.TAGGER in tagged) == (["never mock the db"], False)
     await vault.forget([turn], erase=True)
+    scripted.sorts = {}  # Either process may be the one that tags it anew.
     await say(again, "never mock the db", "2026-02-01")
     assert await given(again, "rules") == []
 
