@@ -17,6 +17,7 @@ AGREES = 0.7
 ARBITER_SURE = 0.85
 """Of the pairs that the arbiter decides alone. It retires nothing but a task."""
 _ARBITER_ALONE = 0.89
+_NO_WORD = 1.0
 _SECOND = 0.35
 """The weight of the arbiter's word on the way in."""
 
@@ -55,6 +56,11 @@ class Odds(NamedTuple):
         mixed = [own ** (1 - _SECOND) * other**_SECOND for own, other in zip(self, second, strict=True)]
         restates, replaces = min(self.restates, second.restates), mixed[-1] / sum(mixed)
         return Odds(restates, max(1 - restates - replaces, 0), replaces)
+
+    def with_no_word_in_common(self) -> "Odds":
+        """Return these odds of the arbiter's for such a pair, where it is too soon sure. A doubt remains one."""
+        replaces = max(sigmoid(logit(self.replaces) - _NO_WORD), min(self.replaces, UNSURE_OF_TURNS))
+        return Odds(self.restates, 1 - self.restates - replaces, replaces)
 
     def raised_by(self, arbiter: "Odds") -> "Odds":
         """Return the arbiter's odds where it is sure of a change and these are not, but too low to retire anything."""
