@@ -28,11 +28,12 @@ AN_ITEM = 0.15
 """From here it is given with a list, where one that is missed costs more than one too many."""
 OVERRIDES = 0.5
 OVERRIDES_AGAIN = 0.25
-"""Under a question. Less is asked of a pair that was also found to clash on the way in."""
+REPLY_OVERRIDES = 0.7
+"""Under a question. Less is asked of a pair that also clashed on the way in, and more of the assistant's word."""
 OUTDATES = 0.7
 """From here, a one-line fact that the judge was nearly sure of is withheld."""
 SUPPORTS = 0.7
-OPPOSES = 0.3
+OPPOSES = 0.22
 OPPOSES_ALONE = 0.75
 """Of a text and a claim. To call a claim false that nothing earlier supports takes more."""
 _OF_ARBITER, _OF_READER, _OF_WORDS, _BIAS = 0.6, 0.6, 1.5, -1.56

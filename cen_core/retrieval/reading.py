@@ -13,8 +13,9 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import AN_ITEM, MAY_ANSWER, SURE
+from cen_core.models.judging import AN_ITEM, MAY_ANSWER, NEARLY_SURE, SURE
 from cen_core.retrieval.hybrid import Recall
+from cen_core.retrieval.query import Query
 from cen_core.retrieval.results import Candidate, Marks
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import Status, View
@@ -66,7 +67,7 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
             elif depth.pairs and models.shared.is_on(Role.ARBITER):
                 rulings = await rule(view, models, question, heard, depth.pairs)
                 served = [*served, *_brought(recall, served, rulings)]
-                _mark(view, question, served, rulings)
+                _mark(view, recall.query, served, rulings)
                 found.served = _ordered(view, served)
     except (ModelError, TimeoutError) as error:
         step = "read" if found.best is None else "checked for later changes"
@@ -95,16 +96,16 @@ def _brought(recall: Recall, served: list[Candidate], rulings: Rulings) -> list[
     return list(brought.values())
 
 
-def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: Rulings) -> None:
+def _mark(view: View, query: Query, candidates: Sequence[Candidate], rulings: Rulings) -> None:
     """Put the reading's word in place of the log's, which was given with no question in mind."""
     disputes = [(row, later.row) for row, later in rulings.overridden_by.items() if _is_dispute(view, row, later)]
     for candidate in candidates:
         row, status = candidate.atom, view.status(candidate.atom)
         against = rulings.logged.get(row) or Logged({part.row: part for part in changes(view, row)})
         cleared = {*against.elsewhere, *(each.row for each in rulings.unaffected_by.get(row, ()))}
-        if row in rulings.logged:  # A mere doubt stands only if the other text speaks to the question too.
-            others = {*against.bearing, *status.conflicts} - rulings.answering
-            cleared |= {other for other in others if _is_judged(view, row, other, against, SURE)}
+        for other in {*against.bearing, *status.conflicts} if row in rulings.logged else ():
+            if _is_judged(view, row, other, against, _least_to_stand(query, other in rulings.answering)):
+                cleared.add(other)
         standing = [part for part in against.bearing.values() if part.row not in cleared]
         sure = [part.row for part in standing if part.is_sure and not status.pinned]
         successor = max(sure, key=lambda other: view.latest(other).order, default=None)
@@ -118,7 +119,7 @@ def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: R
             words = focus(view.atom(status.superseded_by).content, status.mention.atom.content, QUOTED_BYTES)
             reasons = [f"another part of it has changed: {_dated(view.latest(status.superseded_by), words)}"]
         if overriding := rulings.overridden_by.get(row):
-            reasons = [f"later: {_dated(overriding.mention, overriding.quoted(question))}"]
+            reasons = [f"later: {_dated(overriding.mention, overriding.quoted(query.text))}"]
             conflicts = [other for other in conflicts if other != overriding.row]
             if _only_doubts(overriding.mention, status):
                 conflicts.append(overriding.row)
@@ -128,6 +129,11 @@ def _mark(view: View, question: str, candidates: Sequence[Candidate], rulings: R
         if successor is not None:  # The later texts that only doubt it would add nothing.
             conflicts = [other for other in conflicts if not _is_judged(view, row, other, against)]
         candidate.marks = Marks(successor, list(dict.fromkeys(conflicts)), reasons)
+
+
+def _least_to_stand(query: Query, answers: bool) -> float:
+    """Return how sure the judge must have been of a clash with a text. The items of a list often seem to clash."""
+    return SURE if not answers else NEARLY_SURE if query.intent is Intent.LIST else 0
 
 
 def _is_judged(view: View, row: int, other: int, against: Logged, below: float = math.inf) -> bool:

@@ -53,7 +53,7 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
         for (saying, _), (earlier, later), odds in zip(turn, cut, await models.arbitrate(pairs), strict=True):
             of_judge = await _judged(models, earlier, later)
             chance = later.weigh(_change(odds, earlier, later), question, of_judge)
-            if chance >= (OVERRIDES_AGAIN if later.row in _doubters(found, saying) else OVERRIDES):
+            if chance >= _least_chance(earlier, later, _doubters(found, saying)):
                 if chance >= OUTDATES and (of_judge or 0) >= NEARLY_SURE:
                     found.outdated.add(earlier.row)
                 before = (each for each in heard if each.mention.order < later.mention.order)
@@ -71,6 +71,12 @@ def is_open(view: View, earlier: int, later: int) -> bool:
     ruling = view.ruling(earlier, later)
     is_settled = ruling is not None and ruling.author is Author.CALLER
     return not is_settled and view.restored_at(earlier) < view.latest(later).clock
+
+
+def _least_chance(earlier: Testimony, later: Testimony, doubters: set[int]) -> float:
+    if later.mention.atom.is_assistant_turn and not earlier.mention.atom.is_assistant_turn:
+        return judging.REPLY_OVERRIDES
+    return OVERRIDES_AGAIN if later.row in doubters else OVERRIDES
 
 
 def _doubters(found: Rulings, saying: list[Testimony]) -> set[int]:
