@@ -125,11 +125,13 @@ def fit(
         print(f"round {number}: {error:.3f} wrong, after {time.process_time() - began:.0f} s of CPU", flush=True)
 
 
-def options(description: str, rounds: int, rates: tuple[float, float]) -> argparse.ArgumentParser:
+def options(description: str, rounds: int | None, rates: tuple[float, float]) -> argparse.ArgumentParser:
     """Return a parser of the flags that every training takes."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--start", type=Path, help="an adapter to continue from")
-    parser.add_argument("--rounds", type=int, nargs=2, default=[0, rounds], help="the first round, and the end")
+    parser.add_argument(
+        "--rounds", type=int, nargs=2, default=rounds and [0, rounds], help="the first round, and the end"
+    )
     parser.add_argument("--rates", type=float, nargs=2, default=rates, help="the first and last learning rate")
     return parser
 

@@ -12,8 +12,8 @@ from training.embedder import pairs
 from training.judge.examples import Examples
 from training.judge.pairs import LABELS, read_groups
 from training.reader import examples, stories
-from training.reader.clutter import cluttered, mismatched
-from training.reader.examples import COEXISTS, REPLACES, Example
+from training.reader.clutter import cluttered
+from training.reader.examples import COEXISTS, Example
 from training.reader.stories import Story
 from training.reader.threads import Thread
 
@@ -36,7 +36,7 @@ OTHER_WORDS, FOR_EACH_ROUND = range(62, 73), 750
 """In these rounds the embedder's pairs replace half of the reader's examples. Later ones bring back its caution."""
 CLUTTER_FROM, CLUTTERED, REMINDERS = 78, 450, 160
 """From this round on, so many questions also meet a messy turn, and so many of the embedder's pairs come again."""
-REASONS_FROM, REASON_PARTS = 74, 9
+REASONS_FROM, REASON_PARTS = 97, 7
 """Most threads leave a "why" unanswered. From this round on, those that answer it come often."""
 
 
@@ -111,9 +111,6 @@ def for_arbiter(number: int, chance: Random) -> list[Example]:
     strangers += [Example(other.first, one.second, COEXISTS) for one, other in _unrelated(claimed, 0.2, chance)]
     plain += chance.sample(read_groups([stories.FOLDER.with_name("pairs.txt")]), 20)
     drawn = [*asked, *claimed, *strangers, *(each for story in threads for each in Thread(story, chance).for_arbiter())]
-    if number >= REASONS_FROM:
-        changes = [each for each in drawn if each.label == REPLACES and not each.second.startswith("Claim: ")]
-        drawn += mismatched(chance.sample(changes, len(changes) * 2 // 3), chance)
     return [*drawn, *(Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in plain)]
 
 
@@ -123,16 +120,18 @@ def for_judge(_: int, chance: Random) -> list[Example]:
     return [Example(pair.new, pair.old, LABELS.index(pair.label)) for pair in varied]
 
 
-JOBS: dict[str, tuple[Recipe, Callable[[int, Random], list[Example]]]] = {
-    "reader": (READER, for_reader),
-    "arbiter": (ARBITER, for_arbiter),
-    "judge": (ARBITER, for_judge),
+JOBS: dict[str, tuple[Recipe, Callable[[int, Random], list[Example]], int]] = {
+    "reader": (READER, for_reader, 111),
+    "arbiter": (ARBITER, for_arbiter, 74),
+    "judge": (ARBITER, for_judge, 24),
 }
+"""Each with the number of rounds that its shipped adapter had."""
 
 if __name__ == "__main__":
-    parser = adapting.options(__doc__, THREADS_FROM + THREAD_PARTS, (6e-4, 1e-4))
+    parser = adapting.options(__doc__, None, (6e-4, 1e-4))
     parser.add_argument("job", choices=JOBS)
     parser.add_argument("output", type=Path)
     given = parser.parse_args()
-    recipe, draw = JOBS[given.job]
-    adapting.fit(adapting.Adapted(recipe, given.start), draw, given.output, range(*given.rounds), given.rates)
+    recipe, draw, count = JOBS[given.job]
+    rounds = range(*given.rounds or [count])
+    adapting.fit(adapting.Adapted(recipe, given.start), draw, given.output, rounds, given.rates)
