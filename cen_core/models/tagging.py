@@ -20,7 +20,8 @@ QUERY = "query"
 """The voice of a query. That of a memory is user, assistant, note or person."""
 
 _IS_CLAIM = 0.5
-_IS_ASKED = 0.6
+_IS_ASKED, _IS_PAST = 0.6, 0.9
+"""More is asked of the past, since nothing is marked as outdated for such a question."""
 _SORTS = slice(1, 1 + len(Sort))
 
 
@@ -50,7 +51,8 @@ def claims(chunks: Sequence[Span], row: Matrix) -> list[Claim]:
 
 def intent(row: Matrix) -> Intent | None:
     odds = _read(row, 1)[0][0, -len(Intent) :]
-    return list(Intent)[odds.argmax()] if odds.max() >= _IS_ASKED else None
+    best = list(Intent)[odds.argmax()]
+    return best if odds.max() >= (_IS_PAST if best is Intent.PAST else _IS_ASKED) else None
 
 
 def _read(row: Matrix, count: int) -> tuple[Matrix, list[bool]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from cen_core.domain.atom import Mention
 from cen_core.domain.claims import Intent
-from cen_core.domain.clock import to_datetime
+from cen_core.domain.clock import DAY, to_datetime
 from cen_core.domain.errors import ModelError
 from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
@@ -39,6 +39,8 @@ class Depth:
 USUAL, LIST, DEEP = Depth(10, 7.0, 6), Depth(25, 9.0, 6), Depth(25, math.inf, 16)
 _WEIGHT, _NO_ANSWER = 0.4, -2.0
 """What the reader's logit counts for in a result's score, and from where."""
+_CLEARLY_ANSWERS, _AS_WELL = 1.0, 1.5
+"""From which logit a text clearly answers, and how far below the best it does so about as well."""
 
 
 @dataclass(slots=True)
@@ -60,6 +62,8 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
             heard = await hear(view, models, question, [each.passage for each in leading])
             found.best = max(each.logit for each in heard)
             _rescore(leading, heard)
+            if recall.query.intent is None and not recall.query.window:
+                _latest_first(leading, heard)
             found.served = _ordered(view, served)
             if recall.query.intent is Intent.PAST:
                 _unmark(view, leading)
@@ -83,6 +87,19 @@ def _rescore(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
         candidate.score, candidate.shares = (candidate.score or 0) + gain, candidate.shares | {"L4": gain}
         candidate.may_not_answer = each.probability < MAY_ANSWER
         candidate.is_an_item = each.probability >= AN_ITEM
+
+
+def _latest_first(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
+    """Let texts that answer about equally well take their places by day, in case the arbiter misses a change."""
+    least = max(max(each.logit for each in heard) - _AS_WELL, _CLEARLY_ANSWERS)
+    answers = [
+        (each.mention.moment // DAY, candidate.score or 0, candidate)
+        for candidate, each in zip(leading, heard, strict=True)
+        if each.logit >= least and not each.mention.atom.is_assistant_turn
+    ]
+    scores = sorted(score for _, score, _ in answers)
+    for (*_, candidate), score in zip(sorted(answers, key=lambda each: each[:2]), scores, strict=True):
+        candidate.score = score
 
 
 def _brought(recall: Recall, served: list[Candidate], rulings: Rulings) -> list[Candidate]:
