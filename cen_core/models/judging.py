@@ -16,10 +16,13 @@ UNSURE_OF_TURNS = 0.5
 AGREES = 0.7
 ARBITER_SURE = 0.85
 """Of the pairs that the arbiter decides alone. It retires nothing but a task."""
+CLOSES = 0.65
+"""From here, words that the tagger takes for "done" or "dropped" close a task."""
 _ARBITER_ALONE = 0.89
-_NO_WORD = 1.0
 _SECOND = 0.35
 """The weight of the arbiter's word on the way in."""
+_NO_WORD = 1.0
+"""What its logit of a change loses where the two texts share no word."""
 
 ANSWERS = 0.3
 MAY_ANSWER = 0.2

@@ -30,17 +30,25 @@ def note_state(view: View, query: Query, candidate: Candidate, *, of_the_past: b
             candidate.fault = reason
 
 
-def present_first(view: View, served: list[Candidate]) -> list[Candidate]:
-    """Put the best answer that holds today ahead of those that are yet to come, and of narration."""
-    first = next((each for each in served if each.state is not State.UPCOMING and not is_narration(view, each)), None)
+def present_first(served: list[Candidate]) -> list[Candidate]:
+    """Put the best answer that holds today ahead of those that are yet to come."""
+    first = next((each for each in served if each.state is not State.UPCOMING), None)
     if first is None or first is served[0] or first.may_not_answer:
         return served
     first.score = served[0].score
     return [first, *(each for each in served if each is not first)]
 
 
-def is_narration(view: View, candidate: Candidate) -> bool:
-    """Return whether it is a short reply that claims nothing, as "Now let me run the tests"."""
+def without_narration(view: View, served: list[Candidate]) -> list[Candidate]:
+    """Leave out a short reply that claims nothing, as "Now let me run the tests", unless nothing answers better."""
+    best = max((each.shares.get("L4", 0) for each in served), default=0)
+    is_outdone = [each.may_not_answer or each.shares.get("L4", best) < best for each in served]
+    return [
+        each for each, outdone in zip(served, is_outdone, strict=True) if not (outdone and _is_narration(view, each))
+    ]
+
+
+def _is_narration(view: View, candidate: Candidate) -> bool:
     atom = view.atom(candidate.atom)
     is_short_reply = atom.is_assistant_turn and len(atom.content.encode()) <= _NARRATION_BYTES
     return is_short_reply and view.tagged(candidate.atom) == []

@@ -17,7 +17,7 @@ from cen_core.domain.settings import Role
 from cen_core.language.cues import Cue, as_the_user
 from cen_core.retrieval.answerable import answerable, blended
 from cen_core.retrieval.guard import WITHHELD, Guard
-from cen_core.retrieval.lifetimes import is_narration, note_state, present_first
+from cen_core.retrieval.lifetimes import note_state, present_first, without_narration
 from cen_core.retrieval.listing import listing, overview
 from cen_core.retrieval.query import Query, in_last_session, parse
 from cen_core.retrieval.ranking import L4, POOL, Ranking, Stopwatch, rank
@@ -169,9 +169,8 @@ def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Reques
     related = max(likelihood, related)
     is_unrelated = related < _UNRELATED and not request.exhaustive
     served = [each for each in reading.served if not each.fault]
-    if not request.exhaustive:
-        served = [each for each in served if not (each.may_not_answer and is_narration(view, each))]
-    served = (served if ranking.recall.query.window else present_first(view, served))[: _FEW if is_unrelated else None]
+    served = served if request.exhaustive else without_narration(view, served)
+    served = (served if ranking.recall.query.window else present_first(served))[: _FEW if is_unrelated else None]
     withheld = [*(each for each in reading.served if each.fault), *chosen.withheld][:WITHHELD]
     peak = max((each.score or 0 for each in served), default=0)
     for candidate in served:

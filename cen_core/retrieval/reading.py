@@ -13,7 +13,7 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import AN_ITEM, MAY_ANSWER, NEARLY_SURE, SURE
+from cen_core.models.judging import AN_ITEM, MAY_ANSWER, NEARLY_SURE
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.query import Query
 from cen_core.retrieval.results import Candidate, Marks
@@ -120,9 +120,10 @@ def _mark(view: View, query: Query, candidates: Sequence[Candidate], rulings: Ru
         row, status = candidate.atom, view.status(candidate.atom)
         against = rulings.logged.get(row) or Logged({part.row: part for part in changes(view, row)})
         cleared = {*against.elsewhere, *(each.row for each in rulings.unaffected_by.get(row, ()))}
-        for other in {*against.bearing, *status.conflicts} if row in rulings.logged else ():
-            if _is_judged(view, row, other, against, _least_to_stand(query, other in rulings.answering)):
-                cleared.add(other)
+        # A mere doubt stands only if its text speaks to the question too, and never between the items of a list.
+        others = {*against.bearing, *status.conflicts} - (set() if query.intent is Intent.LIST else rulings.answering)
+        if row in rulings.logged:
+            cleared |= {other for other in others if _is_judged(view, row, other, against, NEARLY_SURE)}
         standing = [part for part in against.bearing.values() if part.row not in cleared]
         sure = [part.row for part in standing if part.is_sure and not status.pinned]
         successor = max(sure, key=lambda other: view.latest(other).order, default=None)
@@ -146,11 +147,6 @@ def _mark(view: View, query: Query, candidates: Sequence[Candidate], rulings: Ru
         if successor is not None:  # The later texts that only doubt it would add nothing.
             conflicts = [other for other in conflicts if not _is_judged(view, row, other, against)]
         candidate.marks = Marks(successor, list(dict.fromkeys(conflicts)), reasons)
-
-
-def _least_to_stand(query: Query, answers: bool) -> float:
-    """Return how sure the judge must have been of a clash with a text. The items of a list often seem to clash."""
-    return SURE if not answers else NEARLY_SURE if query.intent is Intent.LIST else 0
 
 
 def _is_judged(view: View, row: int, other: int, against: Logged, below: float = math.inf) -> bool:
@@ -204,7 +200,7 @@ def _ordered(view: View, served: list[Candidate]) -> list[Candidate]:
         if by_atom.pop(candidate.atom, None):
             marks = candidate.marks or view.status(candidate.atom)
             for other in (marks.superseded_by, *marks.conflicts):
-                if other not in by_atom or (candidate.may_not_answer and by_atom[other].may_not_answer):
+                if other not in by_atom or (ordered and candidate.may_not_answer and by_atom[other].may_not_answer):
                     continue
                 if view.latest(other).order > view.latest(candidate.atom).order:
                     place(by_atom[other], score)

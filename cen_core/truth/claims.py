@@ -12,6 +12,7 @@ from cen_core.domain.clock import to_datetime
 from cen_core.domain.records import Relation
 from cen_core.language.passages import sentence_spans
 from cen_core.language.validity import Validity, over_by, validity
+from cen_core.models.judging import CLOSES
 from cen_core.state.view import Ruling, View
 from cen_core.truth.occasions import share_an_occasion
 
@@ -152,10 +153,18 @@ def _line(view: View, row: int, claim: Claim, is_alone: bool) -> Line:
         later += [] if theirs.replaced_by is None else [Part(theirs.replaced_by, None, None)]
         known = {each.row for each in twins} | {each.row for each in against if each.is_sure}
         against += (each for each in later if each.row not in known and _is_later(view, each.row, row))
-    sure = [each for each in against if each.is_sure and not status.pinned]
+    sure = [each for each in against if (each.is_sure or _ends(view, each, claim)) and not status.pinned]
     is_outdated = bool(sure) or is_withdrawn or not status.current
     state = _closed(view, sure) if claim.sort in AGENDA and is_outdated else _in_time(view, row, claim)
     return Line(row, status.mention, claim, is_alone, state, is_outdated, against, twins)
+
+
+def _ends(view: View, change: Part, claim: Claim) -> bool:
+    """Return whether a doubt on a task or a plan comes from words that say by themselves that something has ended."""
+    if claim.sort not in AGENDA or change.ruling is None or change.ruling.probability < CLOSES:
+        return False
+    theirs = (each.sort for each in claims_of(view, change.row) if overlap(each.span, change.span))
+    return any(each in (Sort.DONE, Sort.DROPPED) for each in theirs)
 
 
 def _in_time(view: View, row: int, claim: Claim) -> State | None:

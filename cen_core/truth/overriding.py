@@ -9,7 +9,7 @@ from cen_core.domain.text import clip
 from cen_core.language.clauses import joined_facts
 from cen_core.language.passages import sentences
 from cen_core.models import judging
-from cen_core.models.judging import ANSWERS, MAY_ANSWER, NEARLY_SURE, OUTDATES, OVERRIDES, OVERRIDES_AGAIN, Odds
+from cen_core.models.judging import AGREES, ANSWERS, MAY_ANSWER, NEARLY_SURE, OUTDATES, OVERRIDES, OVERRIDES_AGAIN, Odds
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth.claims import is_upcoming
@@ -46,6 +46,7 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
         found.unaffected_by |= {each.row: list(saying) for each in saying}
     answers = [saying for saying in sayings if saying[0].probability >= ANSWERS or saying[0] is sayings[0][0]]
     waiting = [(saying, _challengers(view, saying, sayings, heard, _doubters(found, saying))) for saying in answers]
+    agreeing: list[tuple[Testimony, Testimony]] = []
     while turn := [(saying, later.pop(0)) for saying, later in waiting if later][:most]:
         most -= len(turn)
         cut = [await narrowed(models, question, [saying[0], later]) for saying, later in turn]
@@ -62,8 +63,16 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
             else:
                 for each in saying:
                     found.unaffected_by[each.row].append(later)
+                agreeing += [(earlier, later)] * (odds.restates >= AGREES)
         waiting = [(saying, later) for saying, later in waiting if saying[0].row not in found.overridden_by]
+    for one, other in (*agreeing, *(pair[::-1] for pair in agreeing)):  # What says the same has the same fate.
+        if (overriding := found.overridden_by.get(one.row)) and _follows(view, overriding, other):
+            found.overridden_by.setdefault(other.row, overriding)
     return found
+
+
+def _follows(view: View, later: Testimony, earlier: Testimony) -> bool:
+    return later.mention.order > earlier.mention.order and _may_override(view, later, earlier)
 
 
 def is_open(view: View, earlier: int, later: int) -> bool:
@@ -74,9 +83,13 @@ def is_open(view: View, earlier: int, later: int) -> bool:
 
 
 def _least_chance(earlier: Testimony, later: Testimony, doubters: set[int]) -> float:
-    if later.mention.atom.is_assistant_turn and not earlier.mention.atom.is_assistant_turn:
+    if _is_hearsay(earlier, later):
         return judging.REPLY_OVERRIDES
     return OVERRIDES_AGAIN if later.row in doubters else OVERRIDES
+
+
+def _is_hearsay(earlier: Testimony, later: Testimony) -> bool:
+    return later.mention.atom.is_assistant_turn and not earlier.mention.atom.is_assistant_turn
 
 
 def _doubters(found: Rulings, saying: list[Testimony]) -> set[int]:
@@ -127,5 +140,7 @@ def _challengers(
 
 def _may_override(view: View, later: Testimony, earlier: Testimony) -> bool:
     if Kind.PREDICTION in (later.mention.atom.kind, earlier.mention.atom.kind) or view.gives_orders(later.row):
+        return False
+    if _is_hearsay(earlier, later) and view.tagged(later.row) == []:  # A reply that claims nothing only echoes.
         return False
     return is_open(view, earlier.row, later.row) and not is_upcoming(view, later.row, later.words)

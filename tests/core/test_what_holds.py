@@ -40,7 +40,7 @@ async def test_narration_never_leads(vault):
     note = await vault.store("Ledgerly uses uv; check it with `uv run pytest -q`.", time="2026-01-01")
     await vault.record_turns([{"content": "Now let me run the tests.", "speaker": "assistant"}])
     await vault.catch_up()
-    assert (await vault.retrieve("how do I run the tests?")).results[0].id == note.id
+    assert [each.id for each in (await vault.retrieve("how do I run the tests?")).results] == [note.id]
 
 
 async def test_her_allergies_answer_her_and_all_the_familys_bear_on_a_booking(vault):
