@@ -1,7 +1,7 @@
 """Answers with nothing to rank by: to filters or a time alone, and to a question on tasks, rules or the last chat."""
 
 from cen_core.domain.atom import Kind
-from cen_core.domain.claims import Intent
+from cen_core.domain.claims import Intent, Sort
 from cen_core.domain.pacing import paced
 from cen_core.domain.replies import Listing, Retrieved, Verdict
 from cen_core.retrieval.agenda import Agenda, Quote, quotes
@@ -44,7 +44,7 @@ async def listing(view: View, query: Query, request: Request) -> Retrieved:
 
 
 def overview(view: View, intent: Intent | None, request: Request) -> Retrieved | None:
-    """Return the open tasks, the rules or the last session, if that is what is asked for and the vault has any."""
+    """Return the open tasks, the rules or the last session, if that is what is asked for and the vault has had any."""
     agenda = Agenda(view, request.filters.speaker, view.matching(request.filters) if request.filters else None)
     found: list[Quote] = []
     if intent is Intent.OPEN_TASKS or intent is Intent.RULES:
@@ -52,7 +52,8 @@ def overview(view: View, intent: Intent | None, request: Request) -> Retrieved |
     elif intent is Intent.LAST_SESSION and not request.filters:
         found = recap(view, conversation_before(view, request.current_session))
     if not found:
-        return None
+        is_all_closed = intent is Intent.OPEN_TASKS and len(view.claiming([Sort.TASK], [Kind.TASK])) > 0
+        return Retrieved(answerable=0.0, related=0.0, results=[], timings={}) if is_all_closed else None
     end = request.offset + (request.top_k or LONGEST_LIST)
     page = found[request.offset : end]
     if intent is Intent.LAST_SESSION or request.order == "time":

@@ -13,7 +13,7 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import AN_ITEM, MAY_ANSWER, NEARLY_SURE
+from cen_core.models.judging import AN_ITEM, ARBITER_SURE, MAY_ANSWER, NEARLY_SURE
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.query import Query
 from cen_core.retrieval.results import Candidate, Marks
@@ -123,7 +123,8 @@ def _mark(view: View, query: Query, candidates: Sequence[Candidate], rulings: Ru
         # A mere doubt stands only if its text speaks to the question too, and never between the items of a list.
         others = {*against.bearing, *status.conflicts} - (set() if query.intent is Intent.LIST else rulings.answering)
         if row in rulings.logged:
-            cleared |= {other for other in others if _is_judged(view, row, other, against, NEARLY_SURE)}
+            least = NEARLY_SURE if row in rulings.answering else ARBITER_SURE
+            cleared |= {other for other in others if _is_judged(view, row, other, against, least)}
         standing = [part for part in against.bearing.values() if part.row not in cleared]
         sure = [part.row for part in standing if part.is_sure and not status.pinned]
         successor = max(sure, key=lambda other: view.latest(other).order, default=None)

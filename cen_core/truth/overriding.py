@@ -53,7 +53,8 @@ async def rule(view: View, models: VaultModels, question: str, heard: Sequence[T
         pairs = [judging.under_question(clip(question, READ_BYTES), later.reading, old.reading) for old, later in cut]
         for (saying, _), (earlier, later), odds in zip(turn, cut, await models.arbitrate(pairs), strict=True):
             of_judge = await _judged(models, earlier, later)
-            chance = later.weigh(_change(odds, earlier, later), question, of_judge)
+            vote = _on_the_way_in(found, earlier, later) if of_judge is None else of_judge
+            chance = later.weigh(_change(odds, earlier, later), question, vote)
             if chance >= _least_chance(earlier, later, _doubters(found, saying)):
                 if chance >= OUTDATES and (of_judge or 0) >= NEARLY_SURE:
                     found.outdated.add(earlier.row)
@@ -97,6 +98,12 @@ def _doubters(found: Rulings, saying: list[Testimony]) -> set[int]:
     return {other for row in rows & found.logged.keys() for other in found.logged[row].bearing} - rows
 
 
+def _on_the_way_in(found: Rulings, earlier: Testimony, later: Testimony) -> float | None:
+    """Return the probability of a change that the log has for the words that were asked about, if it is a high one."""
+    part = found.logged[earlier.row].bearing.get(later.row) if earlier.row in found.logged else None
+    return part.ruling.probability if part and part.ruling and part.ruling.probability >= judging.VOTES_AGAIN else None
+
+
 async def _judged(models: VaultModels, earlier: Testimony, later: Testimony) -> float | None:
     """Return the judge's probability of a change, if both are stored one-line facts, which it knows best."""
     if not (_is_one_line(earlier) and _is_one_line(later)):
@@ -112,7 +119,9 @@ def _is_one_line(testimony: Testimony) -> bool:
 
 def _change(odds: Odds, earlier: Testimony, later: Testimony) -> float:
     """Return how likely the later overrides the earlier. To say the same with another number is to change it."""
-    return odds.replaces + odds.restates * differ_in_a_number(earlier, later)
+    if differ_in_a_number(earlier, later):
+        return odds.replaces + odds.restates
+    return odds.replaces * (odds.restates < AGREES)
 
 
 def _sayings(heard: list[Testimony]) -> list[list[Testimony]]:
