@@ -16,7 +16,7 @@ UNSURE_OF_TURNS = 0.5
 AGREES = 0.7
 ARBITER_SURE = 0.85
 """Of the pairs that the arbiter decides alone. It retires nothing but a task."""
-CLOSES = 0.65
+CLOSES = 0.75
 """From here, words that the tagger takes for "done" or "dropped" close a task."""
 _ARBITER_ALONE = 0.89
 _SECOND = 0.35

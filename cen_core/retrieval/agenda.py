@@ -109,8 +109,7 @@ class Agenda:
         sorts = {each.sort for each in claims_of(self._view, change.row) if overlap(each.span, change.span)}
         later = self._view.latest(change.row)
         least = _PROBABLY_IN_A_TURN if is_turn(later) and not is_turn(rule.mention) else _PROBABLY
-        is_probable = change.ruling is None or change.ruling.probability >= least
-        return is_probable and Sort.RULE in sorts and amends_a_rule(later, rule.mention)
+        return change.probability >= least and Sort.RULE in sorts and amends_a_rule(later, rule.mention)
 
     def _weight(self, line: Line) -> float:
         """What was stored on purpose, or said again, goes before a remark. Of equals, the latest stays first."""

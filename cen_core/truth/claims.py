@@ -37,6 +37,10 @@ class Part(NamedTuple):
     def is_sure(self) -> bool:
         return self.ruling is None or self.ruling.relation is not Relation.CONTRADICTS
 
+    @property
+    def probability(self) -> float:
+        return 1.0 if self.ruling is None else self.ruling.probability
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -161,7 +165,7 @@ def _line(view: View, row: int, claim: Claim, is_alone: bool) -> Line:
 
 def _ends(view: View, change: Part, claim: Claim) -> bool:
     """Return whether a doubt on a task or a plan comes from words that say by themselves that something has ended."""
-    if claim.sort not in AGENDA or change.ruling is None or change.ruling.probability < CLOSES:
+    if claim.sort not in AGENDA or change.probability < CLOSES:
         return False
     theirs = (each.sort for each in claims_of(view, change.row) if overlap(each.span, change.span))
     return any(each in (Sort.DONE, Sort.DROPPED) for each in theirs)

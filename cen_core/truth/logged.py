@@ -38,10 +38,10 @@ async def logged(view: View, models: VaultModels, question: str, heard: Sequence
     ]
     for line in beside:
         found[line.row].elsewhere |= {part.row: found[line.row].bearing.pop(part.row, part) for part in line.changes}
-    for _, line in (each for each in changed if each[1] not in beside):
-        for part in line.changes:
-            found[line.row].bearing[part.row] = part
-            found[line.row].elsewhere.pop(part.row, None)
+    bearing = ((line.row, part) for _, line in changed if line not in beside for part in line.changes)
+    for row, part in sorted(bearing, key=lambda each: each[1].probability):  # The surest stands for its memory.
+        found[row].bearing[part.row] = part
+        found[row].elsewhere.pop(part.row, None)
     return found
 
 

@@ -101,7 +101,7 @@ def _doubters(found: Rulings, saying: list[Testimony]) -> set[int]:
 def _on_the_way_in(found: Rulings, earlier: Testimony, later: Testimony) -> float | None:
     """Return the probability of a change that the log has for the words that were asked about, if it is a high one."""
     part = found.logged[earlier.row].bearing.get(later.row) if earlier.row in found.logged else None
-    return part.ruling.probability if part and part.ruling and part.ruling.probability >= judging.VOTES_AGAIN else None
+    return part.probability if part and part.probability >= judging.VOTES_AGAIN else None
 
 
 async def _judged(models: VaultModels, earlier: Testimony, later: Testimony) -> float | None:
@@ -150,6 +150,7 @@ def _challengers(
 def _may_override(view: View, later: Testimony, earlier: Testimony) -> bool:
     if Kind.PREDICTION in (later.mention.atom.kind, earlier.mention.atom.kind) or view.gives_orders(later.row):
         return False
-    if _is_hearsay(earlier, later) and view.tagged(later.row) == []:  # A reply that claims nothing only echoes.
+    # A reply changes no rule, and one that claims nothing only echoes.
+    if _is_hearsay(earlier, later) and (earlier.mention.atom.kind is Kind.RULE or view.tagged(later.row) == []):
         return False
     return is_open(view, earlier.row, later.row) and not is_upcoming(view, later.row, later.words)

@@ -19,6 +19,13 @@ PINNED = "a pinned memory"
 
 _DOUBTS_THE_SELF = 0.75
 """The probability from which the judge may cast doubt on a rule, a pin or a self memory."""
+_DOUBTS_A_RULE = 0.5
+"""The same, for the words of whoever gave the rule."""
+_ENDED_BY: dict[Sort | None, set[Sort | None]] = {
+    Sort.TASK: {Sort.DONE, Sort.DROPPED},
+    Sort.RULE: {Sort.RULE, Sort.FACT, Sort.DROPPED, None},
+}
+"""The sorts of claim that may cast a mere doubt on a task or a rule. Of other doubts, nearly all are wrong."""
 
 
 def protection(new: Mention, old: Mention, *, pinned: bool) -> str | None:
@@ -69,6 +76,8 @@ def _of_a_clash(finding: Finding) -> Relation | None:
     new, old = finding.in_order
     if old.sort is Sort.RULE and _is_dated(new) and not _is_dated(old):
         return None  # An exception for a time leaves the rule as it is.
+    if old.sort is Sort.RULE and new.mention.atom.is_assistant_turn:
+        return None  # What the assistant does may break a rule, and never changes it.
     if not finding.is_sure:
         return None if _is_idle(finding) else Relation.CONTRADICTS
     if new.mention.atom.is_assistant_turn and not (old.sort in AGENDA or old.mention.atom.is_assistant_turn):
@@ -117,9 +126,9 @@ def _is_idle(finding: Finding) -> bool:
     new, old = finding.in_order
     is_of_self = old.mention.atom.kind.tier is Tier.SELF and not amends_a_rule(new.mention, old.mention)
     is_hearsay = any(each.mention.atom.is_assistant_turn for each in (new, old)) and old.sort not in AGENDA
-    return (
-        is_hearsay or _is_its_note(new, old) or ((old.pinned or is_of_self) and finding.probability < _DOUBTS_THE_SELF)
-    )
+    least = _DOUBTS_THE_SELF if old.pinned or is_of_self else _DOUBTS_A_RULE * (old.sort is Sort.RULE)
+    is_beside = old.sort in _ENDED_BY and new.sort not in _ENDED_BY[old.sort]
+    return is_hearsay or is_beside or finding.probability < least or _is_its_note(new, old)
 
 
 def _is_its_note(note: Statement, turn: Statement) -> bool:
