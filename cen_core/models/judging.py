@@ -33,7 +33,7 @@ OVERRIDES = 0.5
 OVERRIDES_AGAIN = 0.25
 REPLY_OVERRIDES = 0.7
 """Under a question. Less is asked of a pair that also clashed on the way in, and more of the assistant's word."""
-VOTES_AGAIN = 0.95
+VOTES_AGAIN = 0.85
 """From here, what was found on the way in has a vote under a question too."""
 OUTDATES = 0.7
 """From here, a one-line fact that the judge was nearly sure of is withheld."""

@@ -13,7 +13,7 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import AN_ITEM, ARBITER_SURE, MAY_ANSWER, NEARLY_SURE
+from cen_core.models.judging import AN_ITEM, ARBITER_SURE, MAY_ANSWER
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.query import Query
 from cen_core.retrieval.results import Candidate, Marks
@@ -37,10 +37,11 @@ class Depth:
 
 
 USUAL, LIST, DEEP = Depth(10, 7.0, 6), Depth(25, 9.0, 6), Depth(25, math.inf, 16)
-_WEIGHT, _NO_ANSWER = 0.4, -2.0
+_WEIGHT, _NO_ANSWER = 0.4, 0.0
 """What the reader's logit counts for in a result's score, and from where."""
 _CLEARLY_ANSWERS, _AS_WELL = 1.0, 1.5
 """From which logit a text clearly answers, and how far below the best it does so about as well."""
+_BY_DAY = 3
 
 
 @dataclass(slots=True)
@@ -90,13 +91,14 @@ def _rescore(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
 
 
 def _latest_first(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
-    """Let texts that answer about equally well take their places by day, in case the arbiter misses a change."""
+    """Let the best few that answer about equally well take their places by day: the arbiter may miss a change."""
     least = max(max(each.logit for each in heard) - _AS_WELL, _CLEARLY_ANSWERS)
     answers = [
         (each.mention.moment // DAY, candidate.score or 0, candidate)
         for candidate, each in zip(leading, heard, strict=True)
         if each.logit >= least and not each.mention.atom.is_assistant_turn
     ]
+    answers = sorted(answers, key=lambda each: -each[1])[:_BY_DAY]
     scores = sorted(score for _, score, _ in answers)
     for (*_, candidate), score in zip(sorted(answers, key=lambda each: each[:2]), scores, strict=True):
         candidate.score = score
@@ -123,8 +125,7 @@ def _mark(view: View, query: Query, candidates: Sequence[Candidate], rulings: Ru
         # A mere doubt stands only if its text speaks to the question too, and never between the items of a list.
         others = {*against.bearing, *status.conflicts} - (set() if query.intent is Intent.LIST else rulings.answering)
         if row in rulings.logged:
-            least = NEARLY_SURE if row in rulings.answering else ARBITER_SURE
-            cleared |= {other for other in others if _is_judged(view, row, other, against, least)}
+            cleared |= {other for other in others if _is_judged(view, row, other, against, ARBITER_SURE)}
         standing = [part for part in against.bearing.values() if part.row not in cleared]
         sure = [part.row for part in standing if part.is_sure and not status.pinned]
         successor = max(sure, key=lambda other: view.latest(other).order, default=None)

@@ -38,7 +38,6 @@ PARTS = 4
 """In so many rounds each text comes once."""
 HELD_OUT_PERCENT = 4
 PLAIN_QUESTIONS = 250
-CARELESS = 0.4
 
 
 class Chunks(NamedTuple):
@@ -114,18 +113,11 @@ def draw(number: int, chance: Random) -> list[Chunks]:
     texts = [each for each in marked.everything() if not is_held_out(each)]
     Random(number // PARTS).shuffle(texts)
     drawn = [*texts[number % PARTS :: PARTS], *chance.sample(_plain_questions(), PLAIN_QUESTIONS)]
-    return [_carelessly(each, chance) for text in drawn for each in chunked(text)]
-
-
-def _carelessly(example: Chunks, chance: Random) -> Chunks:
-    """Return some of a user's texts as they are typed in a hurry."""
-    if example.voice not in ("user", tagging.QUERY) or chance.random() > CARELESS:
-        return example
-    return example._replace(words=example.words.lower().replace("'", ""))
+    return [each for text in drawn for each in chunked(text)]
 
 
 if __name__ == "__main__":
-    parser = adapting.options(__doc__, 13 * PARTS, (1e-3, 1e-4))
+    parser = adapting.options(__doc__, 11 * PARTS, (1e-3, 1e-4))
     parser.add_argument("output", type=Path)
     given = parser.parse_args()
     adapting.fit(Tagger(RECIPE, given.start), draw, given.output, range(*given.rounds), given.rates)
