@@ -13,7 +13,7 @@ from cen_core.domain.records import Author
 from cen_core.domain.replies import Via
 from cen_core.domain.settings import Role
 from cen_core.language.passages import focus
-from cen_core.models.judging import AN_ITEM, ARBITER_SURE, MAY_ANSWER
+from cen_core.models.judging import AN_ITEM, ANSWERS, ARBITER_SURE, MAY_ANSWER
 from cen_core.retrieval.hybrid import Recall
 from cen_core.retrieval.query import Query
 from cen_core.retrieval.results import Candidate, Marks
@@ -82,12 +82,16 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
 
 
 def _rescore(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
-    """A text that answers gains. None loses, since it may be a step on the way to the answer."""
+    """A text that answers gains, and leads if the first does not. None loses: it may be a step on the way."""
     for candidate, each in zip(leading, heard, strict=True):
         gain = _WEIGHT * max(each.logit - _NO_ANSWER, 0)
         candidate.score, candidate.shares = (candidate.score or 0) + gain, candidate.shares | {"L4": gain}
         candidate.may_not_answer = each.probability < MAY_ANSWER
         candidate.is_an_item = each.probability >= AN_ITEM
+    first = max(leading, key=lambda each: each.score or 0)
+    likeliest, testimony = max(zip(leading, heard, strict=True), key=lambda pair: pair[1].logit)
+    if first.may_not_answer and testimony.probability >= ANSWERS:
+        likeliest.score = math.nextafter(first.score or 0, math.inf)
 
 
 def _latest_first(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
