@@ -1,12 +1,13 @@
 """What is current, and what is not known, in conversation: each reply is read as the calling model would read it.
 
-    python -m benchmarks.conversation changes SET... [--answers answers.db] [--show]
+    python -m benchmarks.conversation {changes,answerable} SET... [--answers answers.db] [--show]
     python -m benchmarks.conversation {scenes,hooks} [SET...] [--answers answers.db] [--show]
     python -m benchmarks.conversation updates SET... [--answers answers.db] [--show]
 
 `changes` takes recall sets (see `benchmarks/sets.py`) in which a question may also name the `stale` turns that once
 answered it. `scenes` replays months of tool calls, sleeps, and then asks; with no set it takes the `check` scenes in
 `benchmarks/data/scenes`, which show the format. `hooks` replays only their turns, and reads the context.
+`answerable` sets the questions of a recall set that have evidence against those that have none.
 `updates` stores the two lines of each {old, new, label, question}.
 `docs/benchmarks.md` defines the figures.
 """
@@ -17,7 +18,7 @@ import json
 import tempfile
 from collections import defaultdict
 from functools import partial
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from statistics import fmean
 
@@ -51,7 +52,9 @@ class Tally:
             print(f"{figure}: {failure}")
 
     def __str__(self) -> str:
-        return ", ".join(f"{figure} {fmean(cases):.3f} of {len(cases)}" for figure, cases in self.cases.items())
+        return ", ".join(
+            f"{figure} {fmean(cases):.3f} of {len(cases)}" for figure, cases in self.cases.items() if cases
+        )
 
 
 class Agent:
@@ -107,6 +110,15 @@ async def changes(agent: Agent, vault: dict, tally: Tally) -> None:
         else:
             for each in current:
                 tally.bad("true_doubted", each not in good, words)
+
+
+async def answerable(agent: Agent, vault: dict, tally: Tally) -> None:
+    await agent.record(vault["turns"])
+    for question in vault["questions"]:
+        reply = await agent.ask(query=question["question"], top_k=10, now=question.get("now"))
+        tally.cases["told" if question["evidence"] else "untold"].append(reply["answerable"])
+    pairs = product(tally.cases["told"], tally.cases["untold"])
+    tally.cases["auroc"] = [(told > untold) + (told == untold) / 2 for told, untold in pairs]
 
 
 def compared(given: list[dict], check: dict) -> tuple[list[list[dict]], list[str]]:
@@ -201,7 +213,7 @@ def own_scenes(prefix: str) -> list[dict]:
     return [json.loads(path.read_text(encoding="utf-8")) for path in sorted(SCENES.glob(f"{prefix}*.json"))]
 
 
-JOBS = {"changes": changes, "scenes": scenes, "hooks": hooks, "updates": updates}
+JOBS = {"changes": changes, "answerable": answerable, "scenes": scenes, "hooks": hooks, "updates": updates}
 
 
 def main() -> None:

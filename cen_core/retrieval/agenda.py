@@ -1,7 +1,7 @@
 """What holds now, whatever is asked: the rules, the profile and the open tasks, each once and in its own words."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from cen_core.domain.arrays import Mask
@@ -9,6 +9,7 @@ from cen_core.domain.atom import Kind, Mention, person
 from cen_core.domain.claims import Sort, State, overlap
 from cen_core.domain.records import Author
 from cen_core.language.cues import Cue
+from cen_core.language.passages import sentence_spans
 from cen_core.language.tokens import bare
 from cen_core.models.judging import ARBITER_SURE
 from cen_core.state.view import View
@@ -19,6 +20,8 @@ from cen_core.truth.policy import amends_a_rule
 MOST = 150
 """Of each sort, the latest so many lines are taken, from ten times as many memories."""
 _SAME_WORDS = 0.7
+_OPENING = 160
+"""The most characters that are quoted before a claim."""
 _PROBABLY, _PROBABLY_IN_A_TURN = 0.5, 0.75
 
 
@@ -61,6 +64,7 @@ class Agenda:
             *self._lines([Sort.FACT], [Kind.FACT], lambda each: not is_turn(each.mention)),
             *self._lines([Sort.PLAN], [], lambda each: each.state is None),  # "From July ..." is a fact by now.
         ]
+        found = [each for each in found if not _is_a_lone_word(each)]
         return sorted(self._distinct(found, beside), key=lambda each: -self._weight(each))
 
     def events(self, beside: Sequence[Line] = ()) -> list[Line]:
@@ -79,7 +83,23 @@ class Agenda:
         view, rows = self._view, self._view.claiming(sorts, kinds)
         rows = rows if self._allowed is None else rows[self._allowed[rows]]
         found = (each for row in rows[: 10 * MOST].tolist() for each in lines(view, row, sorts=sorts))
-        return list(islice((each for each in found if each.holds and self._is_given(each) and keep(each)), MOST))
+        given = islice((each for each in found if each.holds and self._is_given(each) and keep(each)), MOST)
+        return [each if each.claim.sort is Sort.RULE else self._with_its_opening(each) for each in given]
+
+    def _with_its_opening(self, line: Line) -> Line:
+        """Return a line from the start of its sentence, if that is prose and claims nothing else.
+
+        A clause such as "citing the cost" means nothing alone. In a run-on chat line, clauses seldom belong together.
+        """
+        (start, end), text = line.claim.span, line.mention.atom.content
+        reach = max(0, start - _OPENING)
+        spans = [(reach + first, reach + last) for first, last in sentence_spans(text[reach:end])]
+        first = next((first for first, last in spans if first < start < last and (first > reach or not reach)), start)
+        opening = first, start
+        if not text[first:].lstrip()[:1].isupper() or not text[start:].lstrip()[:1].islower():
+            return line
+        is_free = not any(overlap(each.span, opening) for each in claims_of(self._view, line.row))
+        return replace(line, claim=line.claim._replace(span=(first, end))) if is_free else line
 
     def _is_given(self, line: Line) -> bool:
         """Nobody asked for these, so a text that gives orders is left out, as is a fact that has probably changed."""
@@ -146,6 +166,10 @@ def quotes(some: Iterable[Line]) -> Iterator[Quote]:
         content, spans = first.mention.atom.content, sorted(each.claim.span for each in (first, *rest))
         doubters = tuple(dict.fromkeys(each.row for each in first.changes))
         yield Quote(first.row, first.mention, quote(content, spans), first.state, doubters)
+
+
+def _is_a_lone_word(line: Line) -> bool:
+    return is_turn(line.mention) and line.text.isascii() and len(line.text.split()) < 2
 
 
 def _says_the_same(line: Line, own: set[str], other: Line, theirs: set[str]) -> bool:

@@ -196,3 +196,16 @@ async def test_the_last_session_is_what_was_asked_done_and_left_and_is_a_time(va
         assert [each.content for each in (await vault.retrieve(question)).results] == [texts[0], *texts[2:]]
     assert (await vault.retrieve("Which migration did we do last session?")).window == "2026-02-01"
     assert (await vault.retrieve("last session", current_session="d")).results[0].content == "please carry on"
+
+
+@pytest.mark.parametrize(
+    ("said", "quoted"),
+    [
+        ("Ann left in May; citing the rent.", "Ann left in May; citing the rent."),
+        ("ann left in may; citing the rent.", "citing the rent."),
+    ],
+)
+async def test_a_clause_of_prose_is_quoted_from_the_start_of_its_sentence(vault, scripted, said, quoted):
+    scripted.sorts["left in"] = None
+    await say(vault, said)
+    assert await given(vault, "profile") == [quoted]
