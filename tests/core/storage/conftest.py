@@ -21,9 +21,9 @@ from cen_core.storage.sqlite import vault_path
 class Server:
     def __init__(self, programs: Path, folder: Path, standby_of=None):
         self.programs, self.data = programs, folder / "data"
-        # PostgreSQL refuses to run as root.
-        self.user = {"user": "nobody"} if os.name == "posix" and os.geteuid() == 0 else {}
-        if self.user:
+        # PostgreSQL refuses to run as root. Popen's `user` would fork, which can hang beside OpenBLAS's threads.
+        self.unprivileged = ["setpriv", "--reuid=nobody"] if os.name == "posix" and os.geteuid() == 0 else []
+        if self.unprivileged:
             shutil.chown(folder, "nobody")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = port = probe.getsockname()[1]
@@ -51,10 +51,10 @@ class Server:
         return self._run("pg_dump", "-d", self.url)
 
     def _run(self, program, *arguments) -> bytes:
-        command = [self.programs / program, *arguments]
+        command = [*self.unprivileged, self.programs / program, *arguments]
         # A file, since on Windows the server would inherit a pipe and keep it open.
         with tempfile.TemporaryFile() as file:
-            done = subprocess.run(command, stdout=file, stderr=file, cwd=self.data.parent, timeout=120, **self.user)
+            done = subprocess.run(command, stdout=file, stderr=file, cwd=self.data.parent, timeout=120)
             file.seek(0)
             output = file.read()
         assert done.returncode == 0, output.decode(errors="replace")

@@ -77,7 +77,7 @@ async def pgbouncer(postgres):
             "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
         )
         process = await asyncio.create_subprocess_exec(
-            program, f"{folder}/ini", stderr=subprocess.PIPE, **postgres.user
+            *postgres.unprivileged, program, f"{folder}/ini", stderr=subprocess.PIPE
         )
         while b"process up" not in (line := await process.stderr.readline()):
             assert line, "PgBouncer did not start"
