@@ -21,7 +21,7 @@ from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import Status, View
 from cen_core.truth.claims import changes
 from cen_core.truth.logged import Logged
-from cen_core.truth.occasions import repeats
+from cen_core.truth.occasions import repeats, subject_terms
 from cen_core.truth.overriding import Rulings, is_open, rule
 from cen_core.truth.policy import protection
 from cen_core.truth.testimony import QUOTED_BYTES, Testimony, hear
@@ -63,6 +63,7 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
             heard = await hear(view, models, question, [each.passage for each in leading])
             found.best = max(each.logit for each in heard)
             _rescore(leading, heard)
+            _likeliest_first(question, leading, heard)
             if recall.query.intent is None and not recall.query.window:
                 _latest_first(leading, heard)
             found.served = _ordered(view, served)
@@ -82,15 +83,21 @@ async def read(models: VaultModels, recall: Recall, served: list[Candidate], dep
 
 
 def _rescore(leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
-    """A text that answers gains, and leads if the first does not. None loses: it may be a step on the way."""
+    """A text that answers gains. None loses, since it may be a step on the way to the answer."""
     for candidate, each in zip(leading, heard, strict=True):
         gain = _WEIGHT * max(each.logit - _NO_ANSWER, 0)
         candidate.score, candidate.shares = (candidate.score or 0) + gain, candidate.shares | {"L4": gain}
         candidate.may_not_answer = each.probability < MAY_ANSWER
         candidate.is_an_item = each.probability >= AN_ITEM
-    first = max(leading, key=lambda each: each.score or 0)
-    likeliest, testimony = max(zip(leading, heard, strict=True), key=lambda pair: pair[1].logit)
-    if first.may_not_answer and testimony.probability >= ANSWERS:
+
+
+def _likeliest_first(question: str, leading: Sequence[Candidate], heard: Sequence[Testimony]) -> None:
+    """Let the likeliest answer lead, where the best-ranked text neither answers nor has a word of the question."""
+    pairs = list(zip(leading, heard, strict=True))
+    first, its = max(pairs, key=lambda pair: pair[0].score or 0)
+    likeliest, testimony = max(pairs, key=lambda pair: pair[1].logit)
+    is_idle = first.may_not_answer and subject_terms(question).isdisjoint(subject_terms(its.reading))
+    if is_idle and testimony.probability >= ANSWERS:
         likeliest.score = math.nextafter(first.score or 0, math.inf)
 
 

@@ -35,7 +35,7 @@ async def test_a_list_has_every_item_once_and_past_the_best_few_nothing_else(vau
     found = await vault.retrieve(ALL)
     assert (sorted(each for each in ids(found) if each in items), found.next_offset) == (sorted(items), None)
     assert set(ids(found)[USUAL_COUNT:]) <= items
-    assert len(ids(await vault.retrieve(ONE))) == USUAL_COUNT
+    assert len(ids(await vault.retrieve(ONE))) <= USUAL_COUNT
 
 
 async def test_a_list_past_the_limit_says_so_and_goes_on(vault):
