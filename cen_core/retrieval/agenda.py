@@ -13,7 +13,7 @@ from cen_core.language.passages import sentence_spans
 from cen_core.language.tokens import bare
 from cen_core.models.judging import ARBITER_SURE
 from cen_core.state.view import View
-from cen_core.truth.claims import AGENDA, PAST, Line, Part, claims_of, is_turn, lines, quote
+from cen_core.truth.claims import AGENDA, PAST, Line, Part, claims_of, is_turn, lines, quote, sorts_of
 from cen_core.truth.occasions import numbers, share_an_occasion, subject_terms
 from cen_core.truth.policy import amends_a_rule
 
@@ -126,7 +126,7 @@ class Agenda:
 
     def _amends(self, change: Part, rule: Line) -> bool:
         """Return whether its giver has since given a rule that probably excludes it. Both are never to be followed."""
-        sorts = {each.sort for each in claims_of(self._view, change.row) if overlap(each.span, change.span)}
+        sorts = sorts_of(self._view, change)
         later = self._view.latest(change.row)
         least = _PROBABLY_IN_A_TURN if is_turn(later) and not is_turn(rule.mention) else _PROBABLY
         return change.probability >= least and Sort.RULE in sorts and amends_a_rule(later, rule.mention)

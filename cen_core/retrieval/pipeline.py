@@ -3,7 +3,6 @@
 import asyncio
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -154,9 +153,17 @@ async def _embed(view: View, models: VaultModels, query: Query, request: Request
 
 def _rank(view: View, query: Query, vectors: Floats | None, request: Request, pool: int, watch: Stopwatch) -> Ranking:
     allowed = view.matching(request.filters)[view.passages.atom.values] if request.filters else None
-    layers: dict[str, Any] = {"amplify": request.amplify, "refine": request.refine}
-    layers["request"] = None if vectors is None else vectors[-1]
-    return rank(view, query, vectors, allowed=allowed, pool=pool, stopwatch=watch, **layers)
+    return rank(
+        view,
+        query,
+        vectors,
+        request=None if vectors is None else vectors[-1],
+        allowed=allowed,
+        pool=pool,
+        stopwatch=watch,
+        amplify=request.amplify,
+        refine=request.refine,
+    )
 
 
 def _conclude(ranking: Ranking, chosen: Guard, reading: Reading, request: Request) -> Retrieved:

@@ -21,7 +21,7 @@ from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import Status, View
 from cen_core.truth.claims import changes
 from cen_core.truth.logged import Logged
-from cen_core.truth.occasions import repeats, subject_terms
+from cen_core.truth.occasions import is_hearsay, repeats, share_no_word
 from cen_core.truth.overriding import Rulings, is_open, rule
 from cen_core.truth.policy import protection
 from cen_core.truth.testimony import QUOTED_BYTES, Testimony, hear
@@ -96,7 +96,7 @@ def _likeliest_first(question: str, leading: Sequence[Candidate], heard: Sequenc
     pairs = list(zip(leading, heard, strict=True))
     first, its = max(pairs, key=lambda pair: pair[0].score or 0)
     likeliest, testimony = max(pairs, key=lambda pair: pair[1].logit)
-    is_idle = first.may_not_answer and subject_terms(question).isdisjoint(subject_terms(its.reading))
+    is_idle = first.may_not_answer and share_no_word(question, its.reading)
     if is_idle and testimony.probability >= ANSWERS:
         likeliest.score = math.nextafter(first.score or 0, math.inf)
 
@@ -200,8 +200,8 @@ def _is_dispute(view: View, row: int, later: Testimony) -> bool:
 
 def _only_doubts(later: Mention, earlier: Status) -> bool:
     """Return whether a later text is too weak a witness to supersede the earlier one."""
-    is_hearsay = later.atom.is_assistant_turn and not earlier.mention.atom.is_assistant_turn
-    return is_hearsay or later.time is None or protection(later, earlier.mention, pinned=earlier.pinned) is not None
+    is_weak = is_hearsay(later.atom, earlier.mention.atom) or later.time is None
+    return is_weak or protection(later, earlier.mention, pinned=earlier.pinned) is not None
 
 
 def _ordered(view: View, served: list[Candidate]) -> list[Candidate]:

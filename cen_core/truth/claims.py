@@ -82,6 +82,11 @@ def claims_of(view: View, row: int) -> list[Claim]:
     return [each._replace(span=span) for each, span in zip(tagged, pairwise(ends), strict=True)]
 
 
+def sorts_of(view: View, part: Part) -> set[Sort]:
+    """Return the sorts of the claims that lie in a part of a memory."""
+    return {each.sort for each in claims_of(view, part.row) if overlap(each.span, part.span)}
+
+
 def is_turn(mention: Mention) -> bool:
     return mention.atom.kind is Kind.EPISODE and mention.origin is not Origin.STORE
 
@@ -167,8 +172,7 @@ def _ends(view: View, change: Part, claim: Claim) -> bool:
     """Return whether a doubt on a task or a plan comes from words that say by themselves that something has ended."""
     if claim.sort not in AGENDA or change.probability < CLOSES:
         return False
-    theirs = (each.sort for each in claims_of(view, change.row) if overlap(each.span, change.span))
-    return any(each in (Sort.DONE, Sort.DROPPED) for each in theirs)
+    return not sorts_of(view, change).isdisjoint((Sort.DONE, Sort.DROPPED))
 
 
 def _in_time(view: View, row: int, claim: Claim) -> State | None:
@@ -186,10 +190,10 @@ def _in_time(view: View, row: int, claim: Claim) -> State | None:
 
 def _closed(view: View, sure: Sequence[Part]) -> State | None:
     """Return how a task or a plan has ended, or None if it was only changed."""
-    for row, span, ruling in reversed(sure):
-        if ruling and ruling.judgement and ruling.judgement.closes:
+    for change in reversed(sure):
+        if (ruling := change.ruling) and ruling.judgement and ruling.judgement.closes:
             return ruling.judgement.closes
-        sorts = {each.sort for each in claims_of(view, row) if overlap(each.span, span)}
+        sorts = sorts_of(view, change)
         if Sort.DROPPED in sorts or sorts.isdisjoint(AGENDA):
             return State.DROPPED if Sort.DROPPED in sorts else State.DONE
     return None

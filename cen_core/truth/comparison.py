@@ -19,7 +19,7 @@ from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import Ruling, View
 from cen_core.truth.citations import cites
 from cen_core.truth.claims import AGENDA, validity_of
-from cen_core.truth.occasions import share_an_occasion, subject_terms
+from cen_core.truth.occasions import share_an_occasion, share_no_word
 from cen_core.truth.rules import clash_of, corrects, may_correct
 from cen_core.truth.statements import Statement, nearest_in, neighbours, news, sentences_of
 from cen_core.truth.timing import is_said_behind, overrules_from
@@ -254,7 +254,7 @@ async def _judge(view: View, models: VaultModels, chosen: list[Pairing], found: 
         if pair in judged:
             odds = odds.raised_by(arbitrated[pair]) if pair in arbitrated else odds
             least = _least_doubt(new, old, view.passages.size)
-        elif subject_terms(new.text).isdisjoint(subject_terms(old.text)):
+        elif share_no_word(new.text, old.text):
             odds = odds.with_no_word_in_common()
         if odds.replaces >= (SURE if _is_citation(pair) else least):
             found.add(pair.found(Author.JUDGE, clash_of(new.text, old.text), round(odds.replaces, 3)))

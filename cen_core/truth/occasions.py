@@ -2,7 +2,7 @@
 
 import re
 
-from cen_core.domain.atom import Kind, Mention
+from cen_core.domain.atom import Atom, Kind, Mention
 from cen_core.domain.clock import MINUTE
 from cen_core.language.tokens import fold
 from cen_core.language.topics import topic_terms
@@ -29,6 +29,15 @@ def repeats(copy: Mention, original: Mention) -> bool:
     # In anything but an echo, one other word may be the very thing that has changed.
     most = _ADDS_LITTLE * len(own) * copy.atom.is_assistant_turn
     return bool(own) and len(added) <= most and numbers(copy.atom.content) <= numbers(original.atom.content)
+
+
+def is_hearsay(later: Atom, earlier: Atom) -> bool:
+    """Return whether the assistant speaks after a text that is not its own, and so is the weaker witness."""
+    return later.is_assistant_turn and not earlier.is_assistant_turn
+
+
+def share_no_word(one: str, other: str) -> bool:
+    return subject_terms(one).isdisjoint(subject_terms(other))
 
 
 def subject_terms(text: str) -> set[str]:

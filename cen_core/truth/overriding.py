@@ -14,7 +14,7 @@ from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth.claims import is_upcoming
 from cen_core.truth.logged import Logged, logged, sequels
-from cen_core.truth.occasions import share_an_occasion
+from cen_core.truth.occasions import is_hearsay, share_an_occasion
 from cen_core.truth.testimony import READ_BYTES, Testimony, differ_in_a_number, hear, narrowed
 
 _FOR_EACH = 2
@@ -84,13 +84,9 @@ def is_open(view: View, earlier: int, later: int) -> bool:
 
 
 def _least_chance(earlier: Testimony, later: Testimony, doubters: set[int]) -> float:
-    if _is_hearsay(earlier, later):
+    if is_hearsay(later.mention.atom, earlier.mention.atom):
         return judging.REPLY_OVERRIDES
     return OVERRIDES_AGAIN if later.row in doubters else OVERRIDES
-
-
-def _is_hearsay(earlier: Testimony, later: Testimony) -> bool:
-    return later.mention.atom.is_assistant_turn and not earlier.mention.atom.is_assistant_turn
 
 
 def _doubters(found: Rulings, saying: list[Testimony]) -> set[int]:
@@ -151,6 +147,7 @@ def _may_override(view: View, later: Testimony, earlier: Testimony) -> bool:
     if Kind.PREDICTION in (later.mention.atom.kind, earlier.mention.atom.kind) or view.gives_orders(later.row):
         return False
     # A reply changes no rule, and one that claims nothing only echoes.
-    if _is_hearsay(earlier, later) and (earlier.mention.atom.kind is Kind.RULE or view.tagged(later.row) == []):
+    old = earlier.mention.atom
+    if is_hearsay(later.mention.atom, old) and (old.kind is Kind.RULE or view.tagged(later.row) == []):
         return False
     return is_open(view, earlier.row, later.row) and not is_upcoming(view, later.row, later.words)

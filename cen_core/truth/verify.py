@@ -10,6 +10,7 @@ from cen_core.domain.replies import Conflict, Memory, Verdict, Verified
 from cen_core.state.vault_models import VaultModels
 from cen_core.state.view import View
 from cen_core.truth.comparison import claim_by_rules
+from cen_core.truth.occasions import is_hearsay
 from cen_core.truth.stances import Stance, stances
 from cen_core.truth.statements import Statement, sentences_of
 from cen_core.truth.verdicts import Assessment, assess, independent
@@ -105,8 +106,7 @@ def _weight(view: View, row: int) -> tuple[bool, tuple[float, int, str]]:
 
 def _outweighs(view: View, opposing: int, supporting: int) -> bool:
     """Return whether a memory still speaks against the claim, although a later one is for it."""
-    is_echo = view.atom(supporting).is_assistant_turn and not view.atom(opposing).is_assistant_turn
-    return is_echo or view.status(opposing).pinned
+    return is_hearsay(view.atom(supporting), view.atom(opposing)) or view.status(opposing).pinned
 
 
 def _stands(view: View, supporting: int, opposing: int) -> bool:
